@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Usage: links.sh [--batch] [TAG.ATTRIBUTE...] < page
+# Writes a row for each tag that has a wanted attribute (by default a.href link.href script.src):
+#
+#     Hi <A class=x HREF='b.html'>     gives     3<tab>a<tab>href=b.html
+#
+# That is the byte offset of the tag's "<", its name, and NAME=VALUE for each wanted attribute.
+# Values are raw, except that tabs and line breaks become &#9; &#10; and &#13;.
+# *.id wants id in every tag, and style.#text the text of a style element.
+# With --batch, stdin names one file a line, and a blank line ends each file's rows.
+lib=$(dirname "$0")
+source "$lib/common.sh"
+
+batch=0
+if [[ ${1:-} == --batch ]]; then batch=1 && shift; fi
+(($#)) || set -- a.href link.href script.src
+for pair; do
+  [[ $pair =~ ^[a-z0-9*]+\.[a-z#:-]+$ ]] || usage '[--batch] [TAG.ATTRIBUTE...] < page'
+done
+
+exec "$AWK" -v batch=$batch -v wanted="$*" -f "$lib/html.awk" -f "$lib/links.awk"

@@ -1,0 +1,3 @@
+from tcpcrawl.cli.main import tcpcrawl
+
+tcpcrawl()

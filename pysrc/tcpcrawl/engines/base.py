@@ -1,0 +1,44 @@
+"""What both engines offer."""
+
+import selectors
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol
+
+from tcpcrawl.pipes import Pipes
+from tcpcrawl.shell import Shell
+from tcpcrawl.stages.route import Ending, Route
+
+Step = tuple[str, ...]  # A stage's name, then its arguments.
+
+
+class Relay(Protocol):
+    """A running `connect` stage."""
+
+    def finish(self) -> Ending:
+        """Say how it ended, once its output has."""
+
+    def stop(self) -> Ending:
+        """End it now, and say how far it got."""
+
+
+class Workers(Protocol):
+    """A page stage that stays running, and takes one file after another."""
+
+    def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None: ...
+
+    def flush(self) -> None:
+        """Start on all that was submitted. Call this before waiting for pipes."""
+
+
+class Engine(Protocol):
+    shell: Shell
+
+    def run(self, steps: Sequence[Step], chunks: Iterable[bytes]) -> bytes:
+        """Send the chunks through a pipeline."""
+
+    def run_on_pages(self, steps: Sequence[Step], paths: Iterable[str]) -> Iterable[bytes]:
+        """Run a pipeline that starts with a page stage: one output for each share of the files."""
+
+    def workers(self, step: Step, selector: selectors.BaseSelector) -> Workers: ...
+
+    def connect(self, route: Route, pipes: Pipes, timeout: float) -> Relay: ...

@@ -1,0 +1,102 @@
+"""The Python engine: runs the twins in this process, with a thread for each connection."""
+
+import os
+import selectors
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from importlib import import_module
+
+from tcpcrawl.engines.base import Relay, Step, Workers
+from tcpcrawl.pipes import Pipes
+from tcpcrawl.shell import Shell
+from tcpcrawl.stages.route import Ending, Route
+
+_SHARE = 1 << 22  # Bytes of text that are held at a time.
+
+
+class PythonEngine:
+    def __init__(self, shell: Shell) -> None:
+        self.shell = shell
+
+    def run(self, steps: Sequence[Step], chunks: Iterable[bytes]) -> bytes:
+        data = b"".join(chunks)
+        for step in steps:
+            data = run_twin(step, data)
+        return data
+
+    def run_on_pages(self, steps: Sequence[Step], paths: Iterable[str]) -> Iterator[bytes]:
+        share = bytearray()
+        for path in paths:
+            share += _run_on_file(steps[0], path)
+            if len(share) > _SHARE:
+                yield self.run(steps[1:], [bytes(share)])
+                share.clear()
+        yield self.run(steps[1:], [bytes(share)])
+
+    def workers(self, step: Step, selector: selectors.BaseSelector) -> Workers:
+        return _InlineWorkers(step)
+
+    def connect(self, route: Route, pipes: Pipes, timeout: float) -> Relay:
+        return _ThreadRelay(route, pipes, timeout)
+
+
+def run_twin(step: Step, data: bytes) -> bytes:
+    """The twin of lib/NAME.sh is the function NAME in stages/NAME.py."""
+    name, *arguments = step
+    twin: Callable[..., bytes] = getattr(import_module(f"tcpcrawl.stages.{name}"), name)
+    return twin(data, *arguments)
+
+
+def _run_on_file(step: Step, path: str) -> bytes:
+    with open(path, "rb") as file:
+        return run_twin(step, file.read())
+
+
+class _InlineWorkers:
+    def __init__(self, step: Step) -> None:
+        self._step = step
+
+    def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None:
+        on_output(_run_on_file(self._step, path))
+
+    def flush(self) -> None:
+        """Nothing is ever left waiting."""
+
+
+class _ThreadRelay:
+    def __init__(self, route: Route, pipes: Pipes, timeout: float) -> None:
+        self._ending = Ending(False, "")
+        arguments = (route, pipes.their_stdin, pipes.their_stdout, timeout)
+        threading.Thread(target=self._carry, args=arguments, daemon=True).start()
+
+    def finish(self) -> Ending:
+        return self._ending
+
+    def stop(self) -> Ending:
+        """The thread ends by itself when the caller closes the pipes."""
+        return self._ending
+
+    def _carry(self, route: Route, requests: int, replies: int, timeout: float) -> None:
+        from tcpcrawl.stages.connect import connect, dial
+
+        try:
+            # The caller holds the deadline; this later one only lets the thread end.
+            with dial(route, 2 * timeout) as server:
+                self._ending = Ending(True, "")
+                connect(server, requests, replies)
+        except OSError as error:
+            connected = self._ending.connected
+            self._ending = Ending(connected, "connection lost" if connected else _cause(error))
+        finally:
+            os.close(requests)
+            os.close(replies)
+
+
+def _cause(error: OSError) -> str:
+    import ssl
+
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return "bad certificate: " + error.verify_message.partition(",")[0].lower()
+    if isinstance(error, ssl.SSLError):
+        return "TLS failed: " + (error.reason or "connection lost").replace("_", " ").lower()
+    return error.strerror.lower() if error.strerror else str(error)

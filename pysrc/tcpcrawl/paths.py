@@ -1,0 +1,9 @@
+"""Where the files that are not Python live: inside the package in a wheel, above it in a clone."""
+
+import os
+
+_PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_ROOT = _PACKAGE if os.path.isdir(f"{_PACKAGE}/lib") else os.path.dirname(os.path.dirname(_PACKAGE))
+
+LIB = f"{_ROOT}/lib"
+STOPWORDS = f"{_ROOT}/stopwords.txt"

@@ -1,0 +1,92 @@
+"""Starts the scripts in lib/, and sees to it that neither they nor their files outlive us."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+
+from tcpcrawl.errors import CommandError
+from tcpcrawl.paths import LIB
+from tcpcrawl.trap import trap
+
+
+@contextmanager
+def open_shell(folder: str) -> Iterator["Shell"]:
+    """The scratch folder lies in `folder`, so that one atomic rename puts a result in place."""
+    shell = Shell(f"{folder}/.scratch-{os.urandom(6).hex()}")
+    with trap(shell.close):
+        os.mkdir(shell.scratch, 0o700)
+        yield shell
+
+
+class Shell:
+    """One process group and one scratch folder, both ended by lib/watcher.sh.
+
+    The watcher acts when its stdin closes. The kernel closes it for us if we are killed, so the
+    same few lines clean up after a normal end, an error, a signal and kill -9.
+    """
+
+    def __init__(self, scratch: str) -> None:
+        self.scratch = scratch
+        self._numbers = count()
+        # No BASH_ENV, no translated messages, and none of the user's secrets.
+        self._environment = {"LC_ALL": "C", "TMPDIR": scratch}
+        self._environment |= {key: os.environ[key] for key in ("PATH", "AWK") if key in os.environ}
+        self._watcher = subprocess.Popen(
+            ["bash", f"{LIB}/watcher.sh", scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=self._environment,
+            process_group=0,
+        )
+
+    def close(self) -> None:
+        assert self._watcher.stdin
+        self._watcher.stdin.close()
+        with suppress(ChildProcessError):  # No child is left in the group.
+            while True:
+                os.waitpid(-self._watcher.pid, 0)
+
+    def scratch_name(self) -> str:
+        """A new name for a temporary file."""
+        return f"{self.scratch}/{next(self._numbers)}"
+
+    def scratch_file(self, content: bytes) -> str:
+        name = self.scratch_name()
+        with open(name, "wb") as file:
+            file.write(content)
+        return name
+
+    def start(
+        self,
+        script: str,
+        *arguments: str,
+        stdin: int,
+        stdout: int,
+        secrets: dict[str, str] | None = None,
+    ) -> subprocess.Popen[bytes]:
+        """Start lib/SCRIPT.sh. Secrets go in its environment, as anyone can list arguments."""
+        return subprocess.Popen(
+            ["bash", f"{LIB}/{script}.sh", *arguments],
+            stdin=stdin,
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            env=self._environment | (secrets or {}),
+            process_group=self._watcher.pid,
+        )
+
+
+def last_words(child: subprocess.Popen[bytes]) -> str:
+    """Wait for a script to end, and return what it wrote to stderr."""
+    assert child.stderr
+    with child.stderr:
+        said = child.stderr.read()
+    child.wait()
+    return said.decode(errors="replace")
+
+
+def failure_of(script: str, said: str) -> CommandError:
+    cause = said.strip().partition("\n")[0] or "it stopped without a word"
+    return CommandError(f"the {script} stage failed: {cause}")

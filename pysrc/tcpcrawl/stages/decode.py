@@ -1,0 +1,52 @@
+"""Turns a page into UTF-8 without NUL. Both engines use this: sed and awk know no charsets."""
+
+import re
+from collections.abc import Callable
+
+
+def charset_in(content_type: str) -> str | None:
+    found = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.IGNORECASE)
+    return found[1] if found else None
+
+
+def charset_of(page: bytes, http_charset: str | None = None) -> str:
+    """The charset a browser would use: by byte order mark, HTTP header, meta tag or content."""
+    import turbohtml  # Slow to load, and a page of plain ASCII never needs it.
+    import webencodings
+
+    label = http_charset if http_charset and webencodings.lookup(http_charset) else None
+    # A page nearly always says it at the top, which spares parsing the rest.
+    document = turbohtml.parse(page[:1024], encoding=label)
+    if document.encoding_confidence != "certain":
+        document = turbohtml.parse(page)
+    return str(document.encoding)
+
+
+def to_text(data: bytes, charset: str) -> str:
+    import turbohtml.detect  # noqa: F401  Registers the codecs that browsers use.
+
+    return data.decode(f"whatwg-{charset}")
+
+
+def has_ascii_markup(page: bytes) -> bool:
+    """Whether the byte "<" is always a "<". UTF-16 is full of NUL, and ISO-2022-JP of ESC."""
+    return b"\0" not in page and b"\x1b" not in page
+
+
+def decode(page: bytes, http_charset: str | None = None) -> bytes:
+    """A page that needs no change is returned itself. Stray bytes in UTF-8 are left to `fold`."""
+    if page.isascii() and has_ascii_markup(page):
+        return page
+    charset = charset_of(page, http_charset)
+    if charset != "UTF-8":
+        page = to_text(page, charset).encode()
+    return page.replace(b"\0", b"")
+
+
+def decoded_file(path: str, http_charset: str | None, store: Callable[[bytes], str]) -> str:
+    """The name of a file with the decoded page: its own if it will do, or one made by `store`."""
+    with open(path, "rb", buffering=0) as file:
+        page = file.read()
+    decoded = decode(page, http_charset)
+    # Names reach a stage one a line.
+    return path if decoded is page and "\n" not in path else store(decoded)

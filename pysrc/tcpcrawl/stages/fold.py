@@ -1,0 +1,44 @@
+"""Case and letter classes outside ASCII. Both engines use this: sed and awk get them wrong."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+
+def fold(all_counts: Iterable[bytes]) -> bytes:
+    """Merge "COUNT TOKEN" lines into "COUNT WORD" lines: lower case, NFC, letters and marks only.
+
+    Character references in a token are decoded first.
+    """
+    totals: defaultdict[bytes, int] = defaultdict(int)
+    for counts in all_counts:
+        fields = counts.split()
+        for count, token in zip(map(int, fields[::2]), fields[1::2], strict=True):
+            if token.isalpha():  # Plain ASCII letters, as nearly all are.
+                totals[token.lower()] += count
+            elif not token.isdigit():
+                for word in words_in(token.decode(errors="replace")):
+                    totals[word.encode()] += count
+    return b"".join([b"%d %s\n" % (count, word) for word, count in totals.items()])
+
+
+def words_in(text: str) -> Iterator[str]:
+    if "&" in text:
+        from turbohtml import unescape
+
+        text = unescape(text)
+    # A mark belongs to what stands before it: the one that colours an emoji starts no word.
+    for word in re.finditer("L[LM]*", text.translate(_CATEGORIES)):
+        yield unicodedata.normalize("NFC", text[word.start() : word.end()].lower())
+
+
+class _Categories(dict[int, str]):
+    """Maps a character to the first letter of its Unicode category."""
+
+    def __missing__(self, code_point: int) -> str:
+        self[code_point] = unicodedata.category(chr(code_point))[0]
+        return self[code_point]
+
+
+_CATEGORIES = _Categories()

@@ -1,0 +1,83 @@
+"""Twin of lib/html.awk: the tokenizer that `links` and `text` share. It follows the WHATWG one."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LONGEST = 65536  # A name or value is cut after this many bytes.
+
+_ATTRIBUTE = rb"""
+    ([^\t\n\f\r />] [^\t\n\f\r />=]*)
+    (?: [\t\n\f\r ]* = [\t\n\f\r ]* (?: "([^"]*)"? | '([^']*)'? | ([^\t\n\f\r >]*) ) )?
+"""
+# Each branch also matches at the end of the page, so the search never has to back up.
+_MARKUP = re.compile(
+    rb"""<(?:
+        (?P<name> /?[a-zA-Z][^\t\n\f\r />]* )
+        (?P<attributes> (?: [\t\n\f\r /]* %s )* ) (?P<gap> [\t\n\f\r /]* ) (?P<end> >? )
+      | !-- (?: -?> | .*? (?: --!?> | \Z ) )
+      | [!?/] [^>]* >?
+    )"""
+    % _ATTRIBUTE,
+    re.VERBOSE | re.DOTALL,
+)
+_ATTRIBUTES = re.compile(_ATTRIBUTE, re.VERBOSE)
+_RAW_ENDS = {
+    name: re.compile(rb"</%s[\t\n\f\r />]" % name, re.IGNORECASE)
+    for name in (b"script", b"style", b"textarea", b"title", b"xmp")
+}
+_SCRIPT_MARKS = re.compile(rb"<!(?=--)|-->|</?script(?=[\t\n\f\r />])", re.IGNORECASE)
+
+
+class Markup(NamedTuple):
+    """A tag, comment or declaration, with the text after it."""
+
+    offset: int
+    tag: bytes  # b"a", b"/a", or b"" for anything that is not a tag.
+    source: bytes  # The attributes, as written.
+    raw_text: bytes | None  # The content of a script, a style and the like.
+    text: bytes
+
+    def attributes(self) -> dict[bytes, bytes]:
+        found: dict[bytes, bytes] = {}
+        for name, *quoted_or_bare in _ATTRIBUTES.findall(self.source):
+            found.setdefault(name.lower(), b"".join(quoted_or_bare)[:_LONGEST])
+        return found
+
+
+def tokenize(page: bytes) -> Iterator[Markup]:
+    page = page.removesuffix(b"<")  # awk cannot see a separator that nothing follows.
+    markup = _MARKUP.search(page)
+    yield Markup(0, b"", b"", None, page[: markup.start() if markup else None])
+    while markup:
+        tag = markup["name"][:_LONGEST].lower() if markup["end"] else b""
+        start, raw_text = markup.end(), None
+        # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
+        if tag in _RAW_ENDS and not markup["gap"].endswith(b"/"):
+            raw_text = page[start : _end_of_raw_text(page, start, tag)]
+            start += len(raw_text)
+        following = _MARKUP.search(page, start)
+        text = page[start : following.start() if following else None]
+        yield Markup(markup.start(), tag, markup["attributes"], raw_text, text)
+        markup = following
+
+
+def _end_of_raw_text(page: bytes, start: int, tag: bytes) -> int:
+    if tag != b"script":
+        end = _RAW_ENDS[tag].search(page, start)
+        return end.start() if end else len(page)
+    # In a script, <!-- <script> </script> --> is text: old pages write scripts that way.
+    in_comment = nested = False
+    for mark in _SCRIPT_MARKS.finditer(page, start):
+        match mark[0].lower():
+            case b"</script" if not nested:
+                return mark.start()
+            case b"</script":
+                nested = False
+            case b"<script":
+                nested = in_comment
+            case b"<!":
+                in_comment = True
+            case b"-->":
+                in_comment = nested = False
+    return len(page)

@@ -1,0 +1,26 @@
+"""Turns a raw value from the `links` stage into what it stands for. Both engines use this."""
+
+import re
+
+# In an attribute, "&copy=2" is no reference: only text decodes a name that runs on.
+_REFERENCE = re.compile(
+    r"&(?:#(?:\d{1,32}+(?!\d)|[xX][0-9a-fA-F]+);?|([a-zA-Z0-9]++(?:;|(?!=))))", re.ASCII
+)
+
+
+def decode_attribute(raw: str) -> str:
+    return _REFERENCE.sub(_character, raw) if "&" in raw else raw
+
+
+def link_text(raw: str) -> str:
+    """A link as written, with the lab's rule: a line break goes, with the blanks around it."""
+    if "&" not in raw:  # Line breaks are references too, in a row.
+        return raw.strip(" \f")
+    return "".join(line.strip(" \t\f") for line in re.split("[\r\n]", decode_attribute(raw)))
+
+
+def _character(reference: re.Match[str]) -> str:
+    import html.entities
+
+    name = reference[1]
+    return html.entities.html5.get(name, reference[0]) if name else html.unescape(reference[0])

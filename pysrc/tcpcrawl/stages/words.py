@@ -1,0 +1,13 @@
+"""Twin of lib/words.sh."""
+
+import re
+from collections import Counter
+
+
+def words(text: bytes, option: str = "") -> bytes:
+    """A "COUNT WORD" line for each word, in order of first appearance."""
+    if option == "--references":
+        found = re.findall(rb"[A-Za-z0-9&#;\x80-\xff]+", text)  # tr
+    else:
+        found = re.findall(rb"[a-z\x80-\xff]+", text.lower())  # tr | tr
+    return b"".join(b"%d %s\n" % (count, word) for word, count in Counter(found).items())  # awk

@@ -1,0 +1,87 @@
+"""URLs as a browser resolves them, and the key by which all spellings of one URL are equal."""
+
+import re
+from typing import NamedTuple
+
+from ada_url import URL, join_url
+
+_WEB_URL = re.compile(r"(https?)://(?:[^/]*@)?([^/]+)([^#]*)")
+_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+# Escaped, these mean something else than bare (RFC 3986, 2.2).
+_RESERVED = ":/?#[]@!$&'()*+,;=%"
+
+
+class Url(NamedTuple):
+    scheme: str
+    host: str  # With its port, unless that is the scheme's default.
+    target: str  # Path and query, as they go into a request.
+    key: str  # HOST/PATH with escapes made uniform; http and https share it.
+
+    def __str__(self) -> str:
+        return f"{self.scheme}://{self.host}{self.target}"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.host}"
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def hostname(self) -> str:
+        """Without the port, and without the brackets of an IPv6 address."""
+        return re.sub(r":\d+$", "", self.host).strip("[]")
+
+    @property
+    def port(self) -> int:
+        given = re.search(r":(\d+)$", self.host)
+        return int(given[1]) if given else {"http": 80, "https": 443}[self.scheme]
+
+
+def resolve(base: str, link: str) -> Url | None:
+    """The link's URL without credentials or fragment; None unless it is http or https.
+
+    Raises ValueError if the link is malformed.
+    """
+    parts = _WEB_URL.match(join_url(base, link))
+    if not parts:
+        return None
+    scheme, host, target = parts.groups()
+    uniform = _ESCAPE.sub(_uniform_escape, target) if "%" in target else target
+    return Url(scheme, host, target, host + uniform)
+
+
+def parse(typed: str) -> Url:
+    """A URL as a person types it, perhaps without its scheme. Raises ValueError."""
+    text = with_scheme(typed)
+    url = resolve(text, text)
+    if url is None:
+        raise ValueError("only http and https can be crawled")
+    return url
+
+
+def with_scheme(typed: str) -> str:
+    typed = typed.strip()
+    # "localhost:8080/docs" has a port, and "me:secret@host" a password, where a scheme could be.
+    if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:/|(?i:mailto|javascript|data|tel|about):", typed):
+        return typed
+    if re.match(r"\.{0,2}/(?!/)", typed):
+        raise ValueError("it is a path, with no host")
+    return "http://" + typed.removeprefix("//")
+
+
+def _uniform_escape(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    is_plain = "!" <= character <= "~" and character not in _RESERVED
+    return character if is_plain else escape[0].upper()
+
+
+def login_in(typed: str) -> tuple[str, str] | None:
+    """The user and password of http://USER:PASSWORD@HOST/."""
+    if "@" not in typed:
+        return None
+    from urllib.parse import unquote
+
+    parts = URL(with_scheme(typed))
+    return (unquote(parts.username), unquote(parts.password)) if parts.username else None
