@@ -1,0 +1,1 @@
+"""The one crawl loop, with its frontier, scope, politeness, retries and cookies."""

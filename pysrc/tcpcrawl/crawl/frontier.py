@@ -1,0 +1,99 @@
+"""The URLs still to visit, in an order that does not depend on which reply comes first."""
+
+from collections import deque
+from itertools import count
+from typing import NamedTuple
+
+from tcpcrawl.urls import Url
+
+
+class Visit(NamedTuple):
+    url: Url
+    depth: int
+    referrer: Url | None = None
+    chain: tuple[tuple[Url, int], ...] = ()  # Redirects so far, each with its version of cookies.
+    streak: int = 0  # See traps.py.
+    is_start: bool = False
+
+    @property
+    def is_repeat(self) -> bool:
+        """A redirect came back to this key: with a new cookie, say, or over https."""
+        return any(url.key == self.url.key for url, _ in self.chain)
+
+
+class Frontier:
+    """Breadth first: a level is finished, redirects included, before the next one starts."""
+
+    def __init__(self) -> None:
+        self._levels: dict[int, deque[Visit]] = {}
+        self._depths: dict[str, int] = {}
+        self._tickets = count()
+        self._unfinished: deque[int] = deque()
+        self._findings: dict[int, list[Visit]] = {}
+        self.never_linked: set[str] = set()  # Keys that only redirects lead to.
+        self.depth = 0
+
+    def __len__(self) -> int:
+        return sum(map(len, self._levels.values()))
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._depths
+
+    def is_news(self, key: str, depth: int) -> bool:
+        """Whether a link to this key, at this depth, would change anything."""
+        return self._depths.get(key, depth + 1) > depth or key in self.never_linked
+
+    def add(self, visit: Visit) -> None:
+        key, known = visit.url.key, self._depths.get(visit.url.key)
+        if not visit.chain:
+            self.never_linked.discard(key)
+        elif known is None:
+            self.never_linked.add(key)
+        if known is None or visit.depth < known or visit.is_repeat:
+            self._depths[key] = visit.depth
+            self._queue(visit)
+
+    def take(self) -> tuple[int, Visit] | None:
+        """The next visit and its ticket, or None if none may start yet."""
+        while visit := self._next():
+            if visit.depth == self._depths[visit.url.key]:  # Else a shorter path was found since.
+                self.depth = visit.depth
+                self._unfinished.append(next(self._tickets))
+                return self._unfinished[-1], visit
+        return None
+
+    def finish(self, ticket: int, found: list[Visit]) -> None:
+        """What a visit found is added only after all that earlier visits found."""
+        self._findings[ticket] = found
+        while self._unfinished and self._unfinished[0] in self._findings:
+            for visit in self._findings.pop(self._unfinished.popleft()):
+                self.add(visit)
+
+    def _queue(self, visit: Visit) -> None:
+        self._levels.setdefault(visit.depth, deque()).append(visit)
+
+    def _next(self) -> Visit | None:
+        depth = min(self._levels, default=None)
+        if depth is None or (depth > self.depth and self._unfinished):
+            return None
+        visit = self._levels[depth].popleft()
+        if not self._levels[depth]:
+            del self._levels[depth]
+        return visit
+
+
+class Stack(Frontier):
+    """Last in, first out, one visit at a time. A shorter path to a page expands it again."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._stack: list[Visit] = []
+
+    def __len__(self) -> int:
+        return len(self._stack)
+
+    def _queue(self, visit: Visit) -> None:
+        self._stack.append(visit)
+
+    def _next(self) -> Visit | None:
+        return self._stack.pop() if self._stack and not self._unfinished else None

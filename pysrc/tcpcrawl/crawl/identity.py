@@ -1,0 +1,62 @@
+"""The headers that say who is asking, and the rules on who may see them."""
+
+import os
+
+from tcpcrawl import __version__
+from tcpcrawl.crawl.cookies import Cookies
+from tcpcrawl.crawl.settings import Secrets
+from tcpcrawl.errors import CommandError
+from tcpcrawl.http.routes import basic_auth
+from tcpcrawl.urls import Url
+
+AGENT = "tcpcrawl"
+
+
+class Identity:
+    def __init__(self, start: Url, contact: str | None, secrets: Secrets) -> None:
+        self.cookies = Cookies()
+        self._home = {start.origin, f"https://{start.host}"}
+        public = {"User-Agent": f"{AGENT}/{__version__}", "Accept": "text/html,*/*;q=0.8"}
+        if contact:
+            public["From"] = contact
+        private = dict(public)
+        if login := secrets.login or _login_in_netrc(start.hostname):
+            private["Authorization"] = basic_auth(*login)
+        private |= {name.title(): value for name, value in secrets.headers}
+        self._own_cookie = _as_sent(private.pop("Cookie", ""))
+        self._has_own_referrer = "Referer" in private
+        self._public, self._private = _lines(public), _lines(private)
+
+    def headers_for(self, url: Url, referrer: Url | None) -> str:
+        is_home = url.origin in self._home
+        headers = self._private if is_home else self._public
+        if referrer and referrer.origin == url.origin and not (is_home and self._has_own_referrer):
+            headers += f"Referer: {referrer}\r\n"
+        cookies = (self._own_cookie if is_home else "", self.cookies.header_for(url))
+        if any(cookies):
+            headers += f"Cookie: {'; '.join(filter(None, cookies))}\r\n"
+        return headers
+
+
+def _lines(headers: dict[str, str]) -> str:
+    return _as_sent("".join(f"{name}: {value}\r\n" for name, value in headers.items()))
+
+
+def _as_sent(typed: str) -> str:
+    """One character for each byte, which is how header text is kept."""
+    return os.fsencode(typed).decode("latin-1")
+
+
+def _login_in_netrc(hostname: str) -> tuple[str, str] | None:
+    path = os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
+    if not os.path.isfile(path):
+        return None
+    import netrc
+
+    try:
+        entries = netrc.netrc(path).hosts
+    except netrc.NetrcParseError as error:  # Its own message may quote a password.
+        raise CommandError(f"{path} cannot be read near line {error.lineno}") from None
+    # The "default" entry would hand a password to any site at all.
+    found = [entry for name, entry in entries.items() if name.lower() == hostname != "default"]
+    return (found[0][0], found[0][2]) if found else None

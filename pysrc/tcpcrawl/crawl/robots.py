@@ -1,0 +1,102 @@
+"""robots.txt (RFC 9309), and the nofollow and noindex marks of single pages."""
+
+import math
+import re
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tcpcrawl.crawl.client import Client
+from tcpcrawl.crawl.identity import AGENT
+from tcpcrawl.crawl.scheduler import Scheduler
+from tcpcrawl.crawl.tasks import Future, advance
+from tcpcrawl.http.messages import Failure, Page, Trouble
+from tcpcrawl.stages.references import decode_attribute
+from tcpcrawl.urls import Url
+
+META_ROWS = ("meta.name", "meta.content")
+
+_MAX_SIZE = 20_000_000
+_PARSED_SIZE = 512 * 1024
+_LIFETIME = 24 * 3600
+_FORBIDDEN = Failure(Trouble.SKIPPED, "forbidden by robots.txt")
+_META = re.compile(rf"\tmeta\tname= *(?i:robots|{AGENT}) *\tcontent=([^\t\n]*)")
+_FOR_AGENT = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:")
+
+
+class Rules(NamedTuple):
+    objection: Callable[[Url], Failure | None] = lambda url: None
+    delay: float = 0
+    sitemaps: tuple[str, ...] = ()
+
+
+def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
+    from protego import Protego  # Slow to load, and many sites have no robots.txt.
+
+    from tcpcrawl.stages.decode import decode
+
+    if len(content) > _PARSED_SIZE:  # Half a rule would be another rule.
+        content = content[:_PARSED_SIZE].rpartition(b"\n")[0]
+    rules = Protego.parse(decode(content, "utf-8").decode("utf-8-sig", "replace"))
+    delay = rules.crawl_delay(agent) or 0
+    return Rules(
+        lambda url: None if rules.can_fetch(str(url), agent) else _FORBIDDEN,
+        delay if math.isfinite(delay) and delay > 0 else 0,
+        tuple(rules.sitemaps),
+    )
+
+
+class Robots:
+    def __init__(self, client: Client, scheduler: Scheduler, obey: bool) -> None:
+        self._client = client
+        self._scheduler = scheduler
+        self._obey = obey
+        self._known: dict[str, tuple[float, Future[Rules]]] = {}
+
+    async def objection_to(self, url: Url) -> Failure | None:
+        return (await self.rules_at(url)).objection(url) if self._obey else None
+
+    def rules_at(self, url: Url) -> Future[Rules]:
+        expiry, rules = self._known.get(url.origin, (0, None))
+        if not rules or time.monotonic() > expiry:
+            rules = Future()
+            self._known[url.origin] = (time.monotonic() + _LIFETIME, rules)
+            advance(self._read(url, rules))
+        return rules
+
+    async def _read(self, url: Url, result: Future[Rules]) -> None:
+        robots_txt = Url(url.scheme, url.host, "/robots.txt", f"{url.host}/robots.txt")
+        rules = _rules_from(await self._client.run_errand(robots_txt, _MAX_SIZE), robots_txt)
+        if self._obey and rules.delay:
+            host = self._scheduler.hosts[url.host]
+            host.crawl_delay = rules.delay
+            host.hold_off(rules.delay)
+        result.set(rules)
+
+
+def _rules_from(page: Page, asked: Url) -> Rules:
+    if page.body:
+        with open(page.body.path, "rb") as file:
+            return parse_rules(file.read())
+    if not page.failure and page.status < 500:
+        return Rules()
+    is_unreachable = page.failure and page.failure.trouble in (
+        Trouble.UNREACHABLE,
+        Trouble.HOST_LOST,
+    )
+    if is_unreachable and page.request.url == asked:
+        return Rules(lambda url: page.failure)  # The host is at fault, not its robots.txt.
+    unread = Failure(Trouble.SKIPPED, f"robots.txt could not be read ({page.problem})")
+    return Rules(lambda url: unread)
+
+
+def marks_of(page: Page) -> set[str]:
+    """Which of "nofollow" and "noindex" the page's meta tags and X-Robots-Tag hold for us."""
+    lists = [decode_attribute(raw) for raw in _META.findall(page.rows.text)]
+    for line in page.headers.get("x-robots-tag", "").lower().splitlines():
+        addressed = _FOR_AGENT.match(line)
+        if not addressed or addressed[1] == AGENT:
+            lists.append(line[addressed.end() if addressed else 0 :])
+    # "none" stands for both, unless it is a value, as in "max-image-preview:none".
+    words = set(re.split(r"[\s,;]+", re.sub(r":\s+", ":", ",".join(lists).lower())))
+    return {"nofollow", "noindex"} & ({"nofollow", "noindex"} if "none" in words else words)

@@ -1,0 +1,101 @@
+"""Decides when each request goes out: hosts in turn, each at its own pace, in the allowed hours."""
+
+import heapq
+import time
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from itertools import count
+
+from tcpcrawl.crawl.host import Host
+from tcpcrawl.crawl.settings import Settings
+from tcpcrawl.crawl.tasks import Future
+from tcpcrawl.http.messages import Failure, Fetcher, Page, Request, Trouble
+
+_Turn = tuple[Request, Future[Failure | None]]
+
+
+class Scheduler:
+    def __init__(self, fetcher: Fetcher, settings: Settings) -> None:
+        self._fetcher = fetcher
+        self._window = settings.window
+        self._queues: dict[str, deque[_Turn]] = {}
+        self._submitted: dict[int, Future[Page]] = {}
+        self._alarms: list[tuple[float, int, Future[None]]] = []
+        self._tickets = count()
+        self.hosts: defaultdict[str, Host] = defaultdict(lambda: Host(settings.delay))
+        self.paused = False
+
+    @property
+    def is_out_of_hours(self) -> bool:
+        return self._window is not None and not is_within(self._window, time.localtime())
+
+    def turn(self, request: Request, urgent: bool) -> Future[Failure | None]:
+        """Resolves when the request may be sent, or with the reason why it never may."""
+        queue = self._queues.setdefault(request.url.host, deque())
+        turn: Future[Failure | None] = Future()
+        (queue.appendleft if urgent else queue.append)((request, turn))
+        return turn
+
+    async def exchange(self, request: Request) -> Page:
+        """Call this on getting a turn, with no other wait between."""
+        host, ticket = self.hosts[request.url.host], next(self._tickets)
+        reply = self._submitted[ticket] = Future()
+        self._fetcher.submit(ticket, request)
+        host.on_request()
+        page = await reply
+        host.on_reply()
+        return page
+
+    def extract(self, page: Page) -> Future[Page]:
+        ticket = next(self._tickets)
+        reply = self._submitted[ticket] = Future()
+        self._fetcher.extract(ticket, page)
+        return reply
+
+    def sleep(self, seconds: float) -> Future[None]:
+        alarm: Future[None] = Future()
+        heapq.heappush(self._alarms, (time.monotonic() + seconds, next(self._tickets), alarm))
+        return alarm
+
+    def skip(self, host: str) -> None:
+        self.hosts[host].verdict = Failure(Trouble.SKIPPED, "host skipped on request")
+
+    def step(self, longest: float) -> None:
+        """Send what may go, wait at most this long, and resume the tasks that have news."""
+        has_ended_tasks = self._give_turns()
+        now = time.monotonic()
+        wake_ups = [alarm for alarm, _, _ in self._alarms[:1]]
+        wake_ups += [when for name in self._queues if (when := self.hosts[name].not_before) > now]
+        timeout = 0 if has_ended_tasks else max(0, min([now + longest, *wake_ups]) - now)
+        for ticket, page in self._fetcher.poll(timeout):
+            self._submitted.pop(ticket).set(page)
+        while self._alarms and self._alarms[0][0] <= time.monotonic():
+            heapq.heappop(self._alarms)[2].set(None)
+
+    def _give_turns(self) -> bool:
+        """Returns whether any turn was refused."""
+        refused = False
+        is_resting = self.paused or self.is_out_of_hours
+        ready = deque(self._queues)
+        while ready:
+            name = ready.popleft()
+            host, queue = self.hosts[name], self._queues[name]
+            request, turn = queue[0]
+            if host.verdict:
+                refused = True
+            elif is_resting or not host.is_ready or not self._fetcher.has_room(request):
+                continue
+            queue.popleft()
+            if queue:
+                ready.append(name)
+            else:
+                del self._queues[name]
+            turn.set(host.verdict)
+        return refused
+
+
+def is_within(window: Sequence[int], clock: time.struct_time) -> bool:
+    """A window may run past midnight."""
+    opens, closes = window
+    minute = clock.tm_hour * 60 + clock.tm_min
+    return opens <= minute < closes if opens < closes else not closes <= minute < opens

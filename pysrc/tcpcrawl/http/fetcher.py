@@ -1,0 +1,106 @@
+"""The Fetcher of this process: a few connections to each host, and the `links` stage after them."""
+
+import selectors
+import time
+from functools import partial
+
+from tcpcrawl.engines.base import Engine
+from tcpcrawl.engines.rows import RowReader, Rows
+from tcpcrawl.http.connection import Connection
+from tcpcrawl.http.messages import HTML_TYPES, Failure, Page, Request
+from tcpcrawl.http.routes import Router
+from tcpcrawl.http.server import Server
+from tcpcrawl.pipes import serve_pipes
+from tcpcrawl.urls import Url
+
+
+class LocalFetcher:
+    def __init__(self, engine: Engine, router: Router, connections: int, timeout: float) -> None:
+        self._engine = engine
+        self._router = router
+        self._max_connections = connections
+        self._timeout = timeout
+        self._selector = selectors.DefaultSelector()
+        self._servers: dict[str, Server] = {}  # By origin.
+        self._connections: dict[str, list[Connection]] = {}  # By host: http and https share it.
+        self._readers: dict[tuple[str, ...], RowReader] = {}
+        self._ready: list[tuple[int, Page]] = []
+
+    def has_room(self, request: Request) -> bool:
+        url, alone = request.url, request.alone
+        server = self._servers.get(url.origin)
+        connections = self._connections.get(url.host, [])
+        # The first request goes by itself: its reply tells what the server can take.
+        if server and not server.has_answered and any(c.server is server for c in connections):
+            return False
+        if len(connections) < self._max_connections:
+            return True
+        return any(not c.waiting or (not alone and c.takes_more_for(server)) for c in connections)
+
+    def submit(self, ticket: int, request: Request) -> None:
+        server = self._server_at(request.url)
+        if isinstance(server, Failure):
+            self._ready.append((ticket, Page(request, failure=server)))
+            return
+        self._connection_for(request, server).enqueue(ticket, request)
+        if request.rows:
+            self._reader_for(request)  # It starts up while the page is on its way.
+
+    def extract(self, ticket: int, page: Page) -> None:
+        if page.body and page.request.rows and page.media_type in HTML_TYPES:
+            on_rows = partial(self._add_rows, ticket, page)
+            self._reader_for(page.request).submit(page.body.path, page.charset, on_rows)
+        else:
+            self._ready.append((ticket, page))
+
+    def poll(self, timeout: float) -> list[tuple[int, Page]]:
+        connections = [each for of_host in self._connections.values() for each in of_host]
+        for connection in connections:
+            connection.flush()
+        for reader in self._readers.values():
+            reader.flush()
+        # Time spent elsewhere is not the server's: only what was overdue before this look expires.
+        now = time.monotonic()
+        serve_pipes(self._selector, 0 if self._ready else timeout)
+        for connection in connections:
+            if not connection.closed and connection.deadline < now:
+                connection.expire()
+        self._connections = {
+            host: still_open
+            for host, of_host in self._connections.items()
+            if (still_open := [each for each in of_host if not each.closed])
+        }
+        ready, self._ready = self._ready, []
+        return ready
+
+    def _server_at(self, url: Url) -> Server | Failure:
+        if url.origin not in self._servers:
+            way = self._router.way_to(url)
+            if isinstance(way, Failure):
+                return way
+            self._servers[url.origin] = Server(way)
+        return self._servers[url.origin]
+
+    def _connection_for(self, request: Request, server: Server) -> Connection:
+        """An idle connection, else a new one, else the one with the shortest queue."""
+        connections = self._connections.setdefault(request.url.host, [])
+        is_full = len(connections) >= self._max_connections
+        if not request.alone and (usable := [c for c in connections if c.takes_more_for(server)]):
+            best = min(usable, key=lambda connection: len(connection.waiting))
+            if is_full or not best.waiting:
+                return best
+        if is_full:
+            idle = next(connection for connection in connections if not connection.waiting)
+            idle.close()
+            connections.remove(idle)
+        new = Connection(server, self._engine, self._selector, self._timeout, self.extract)
+        connections.append(new)
+        return new
+
+    def _reader_for(self, request: Request) -> RowReader:
+        if request.rows not in self._readers:
+            self._readers[request.rows] = RowReader(self._engine, request.rows, self._selector)
+        return self._readers[request.rows]
+
+    def _add_rows(self, ticket: int, page: Page, rows: Rows) -> None:
+        self._ready.append((ticket, page._replace(rows=rows)))

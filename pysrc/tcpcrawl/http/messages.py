@@ -1,0 +1,102 @@
+"""The plain data that passes between the crawl loop and a Fetcher."""
+
+import re
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from tcpcrawl.engines.rows import Rows
+from tcpcrawl.stages.decode import charset_in
+from tcpcrawl.urls import Url
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+ANY_TYPE = ("",)
+
+
+class Request(NamedTuple):
+    url: Url
+    method: str = "GET"
+    headers: str = ""  # Lines for validators, cookies and the like, each ended by CR LF.
+    keep: tuple[str, ...] = ()  # The body is kept if the status is 200 and its type starts so.
+    rows: tuple[str, ...] = ()  # What the `links` stage extracts, if the body is HTML.
+    max_size: int = 0  # Of the body, once decompressed.
+    alone: bool = False  # Send it on a new connection, so that no other request can spoil it.
+
+
+class Body(NamedTuple):
+    """A handle: the bytes are in a file."""
+
+    path: str
+    size: int
+    digest: str
+
+
+class Trouble(Enum):
+    UNSENT = auto()  # The server never got to this request, through no fault of the request.
+    UNREACHABLE = auto()  # No connection.
+    CUT = auto()  # No whole reply; another try may bring one.
+    REFUSED = auto()  # Past one of our limits or safety rules; another try would end the same.
+    RATE_LIMITED = auto()  # The server asks for more patience than we have.
+    HOST_LOST = auto()  # The host answered earlier, but there is no use in asking it more.
+    SKIPPED = auto()  # The user said so.
+
+
+class Failure(NamedTuple):
+    trouble: Trouble
+    reason: str
+
+
+class Page(NamedTuple):
+    request: Request
+    status: int = 0
+    headers: Mapping[str, str] = {}  # By lower-case name; repeats are joined by line feeds.
+    body: Body | None = None
+    rows: Rows = Rows()
+    failure: Failure | None = None
+
+    def header(self, name: str) -> str:
+        """The first one of that name, or ""."""
+        return self.headers.get(name, "").partition("\n")[0]
+
+    @property
+    def media_type(self) -> str:
+        return media_type(self.headers, self.request.url)
+
+    @property
+    def charset(self) -> str | None:
+        return charset_in(self.headers.get("content-type", ""))
+
+    @property
+    def is_ok(self) -> bool:
+        return self.status == 200 and not self.failure
+
+    @property
+    def location(self) -> str | None:
+        """Where a redirect points. Servers send bytes there; a browser escapes them as they are."""
+        if self.status not in (301, 302, 303, 307, 308) or not self.header("location"):
+            return None
+        return re.sub("[\x80-\xff]", lambda byte: f"%{ord(byte[0]):02X}", self.header("location"))
+
+    @property
+    def problem(self) -> str:
+        return self.failure.reason if self.failure else f"status {self.status}"
+
+
+def media_type(headers: Mapping[str, str], url: Url) -> str:
+    given = headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()
+    return given or ("text/html" if url.path.lower().endswith(("/", ".html", ".htm")) else "")
+
+
+class Fetcher(Protocol):
+    """Carries out requests. It keeps no queue and never retries: that is the crawl loop's job."""
+
+    def has_room(self, request: Request) -> bool:
+        """Whether a request would go out at once."""
+
+    def submit(self, ticket: int, request: Request) -> None: ...
+
+    def extract(self, ticket: int, page: Page) -> None:
+        """Fill in the rows of a page that is already on disk."""
+
+    def poll(self, timeout: float) -> list[tuple[int, Page]]:
+        """Wait at most this long, and return the pages that are ready, each with its ticket."""

@@ -1,0 +1,99 @@
+"""Finds the way to an origin: its addresses or its proxy, and what to demand of its certificate."""
+
+import ipaddress
+import os
+import socket
+from typing import NamedTuple
+
+from tcpcrawl import urls
+from tcpcrawl.errors import CommandError
+from tcpcrawl.http.messages import Failure, Trouble
+from tcpcrawl.stages.route import Route, Tls, Tunnel
+from tcpcrawl.urls import Url
+
+
+class Way(NamedTuple):
+    routes: list[Route]  # To be tried in turn.
+    is_plain_proxy: bool
+    headers: str
+
+
+class Router:
+    """Names are resolved here, once, so that the address that was checked is the one dialled."""
+
+    def __init__(self, ca_file: str | None = None, verify: bool = True) -> None:
+        self._ca_file = ca_file
+        self._verify = verify
+        self._started_in_public: bool | None = None
+
+    def way_to(self, url: Url) -> Way | Failure:
+        proxy_text = _proxy_for(url)
+        proxy = _parse_proxy(proxy_text) if proxy_text else None
+        peer = proxy or url
+        try:
+            addresses = _addresses_of(peer.hostname)
+        except (OSError, UnicodeError):
+            reason = f"cannot find the proxy {peer.hostname}" if proxy else "no such host"
+            return Failure(Trouble.UNREACHABLE, reason)
+
+        # A proxy resolves names itself; all we can judge there is a name that is an address.
+        public = [
+            address for address in ([url.hostname] if proxy else addresses) if _is_public(address)
+        ]
+        if self._started_in_public is None:
+            self._started_in_public = bool(public)
+        if self._started_in_public and not public:
+            return Failure(Trouble.REFUSED, "a private address, reached from a public site")
+        if self._started_in_public and not proxy:
+            addresses = public
+
+        login = urls.login_in(proxy_text) if proxy else None
+        tls = None
+        if url.scheme == "https":
+            authority = url.host if url.port != 443 else f"{url.host}:443"
+            tunnel = Tunnel(authority, *(login or ("", ""))) if proxy else None
+            tls = Tls(url.hostname, self._verify, self._ca_file, tunnel)
+        # On loopback, compressing takes longer than sending.
+        is_near = not proxy and ipaddress.ip_address(addresses[0]).is_loopback
+        headers = f"Accept-Encoding: {'identity' if is_near else 'gzip'}\r\n"
+        if login and not tls:
+            headers += f"Proxy-Authorization: {basic_auth(*login)}\r\n"
+        routes = [Route(address, peer.port, tls) for address in addresses]
+        return Way(routes, is_plain_proxy=bool(proxy) and not tls, headers=headers)
+
+
+def basic_auth(user: str, password: str) -> str:
+    import base64
+
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+
+
+def _addresses_of(hostname: str) -> list[str]:
+    found = socket.getaddrinfo(hostname.encode(), None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(str(address[0]) for *_, address in found))
+
+
+def _is_public(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return not f".{host}".rstrip(".").endswith(".localhost")
+    return (getattr(address, "ipv4_mapped", None) or address).is_global
+
+
+def _proxy_for(url: Url) -> str:
+    if not any(name.lower() == f"{url.scheme}_proxy" for name in os.environ):
+        return ""
+    from urllib.request import getproxies, proxy_bypass  # Slow to load.
+
+    return "" if proxy_bypass(url.host) else getproxies().get(url.scheme, "")
+
+
+def _parse_proxy(text: str) -> Url:
+    try:
+        proxy = urls.parse(text)
+    except ValueError:
+        proxy = None
+    if not proxy or proxy.scheme != "http":  # The text is not shown: it may hold a password.
+        raise CommandError("http_proxy and https_proxy must look like http://HOST:PORT")
+    return proxy

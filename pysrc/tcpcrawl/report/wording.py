@@ -1,0 +1,26 @@
+"""Small helpers for text that goes to a person."""
+
+import re
+
+# Control characters, the marks that turn text around, and bytes that are not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]")
+
+
+def printable(text: str) -> str:
+    """Text from a page or a server, escaped so that it cannot drive a terminal or forge a line."""
+    if text.isprintable():
+        return text
+    return _UNPRINTABLE.sub(
+        lambda found: "%" + found[0].encode(errors="surrogateescape").hex("%").upper(), text
+    )
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def size_in_words(size: float) -> str:
+    for unit, factor in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= factor:
+            return f"{size / factor:.1f} {unit}"
+    return counted(round(size), "byte")

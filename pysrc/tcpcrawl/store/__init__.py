@@ -1,0 +1,1 @@
+"""Everything on disk: the results folder, the names of saved pages, and the catalog."""

@@ -1,0 +1,206 @@
+"""crawl.db: what was saved where, and what each URL of the latest crawl came to."""
+
+import re
+import sqlite3
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from typing import NamedTuple
+
+from tcpcrawl.errors import CommandError
+from tcpcrawl.trap import trap
+
+FORMAT = 1
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE files (  -- One row for each saved page, kept from run to run.
+    key TEXT PRIMARY KEY, url TEXT, path TEXT, size INTEGER, digest TEXT,
+    content_type TEXT, etag TEXT, last_modified TEXT, date TEXT, robots_tag TEXT,
+    start TEXT, depth INTEGER, noindex INTEGER, gone INTEGER
+);
+CREATE INDEX files_by_path ON files (path COLLATE NOCASE);
+CREATE TABLE visits (  -- One row for each URL of the latest run.
+    key TEXT PRIMARY KEY, url TEXT, host TEXT, depth INTEGER, referrer TEXT,
+    outcome TEXT, status INTEGER, reason TEXT, location TEXT, target_key TEXT, final INTEGER
+);
+CREATE TABLE run (settings TEXT, state TEXT, inbox TEXT);  -- One row.
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Outcome(StrEnum):
+    NEW = "new"
+    CHANGED = "changed"
+    UNCHANGED = "unchanged"
+    SAME = "same"  # dir/ and dir/index.html are one page, saved under the other's key.
+    NOT_TEXT = "not text"
+    REDIRECT = "redirect"
+    OUTSIDE = "outside"  # A redirect that leaves the scope.
+    BROKEN = "broken"
+    SKIPPED = "skipped"
+    UNLINKED = "unlinked"  # Saved earlier, no longer linked, and asked only whether it is gone.
+
+
+SAVED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED)
+
+
+class State(StrEnum):
+    RUNNING = "running"  # Or stopped: only the folder's lock can tell.
+    PAUSED = "paused"
+    PARTIAL = "partial"  # Ended, with pages left out that --resume can fetch.
+    COMPLETE = "complete"
+
+
+class SavedFile(NamedTuple):
+    key: str
+    url: str
+    path: str  # Relative to data/.
+    size: int
+    digest: str  # SHA-256.
+    content_type: str
+    etag: str
+    last_modified: str
+    date: str  # The server's clock, when it sent the page.
+    robots_tag: str
+    start: str  # The key of the start page from which it was reached, and at what depth.
+    depth: int
+    noindex: bool
+    gone: bool  # It has since answered 404 or 410.
+
+
+class VisitRecord(NamedTuple):
+    key: str
+    url: str
+    host: str
+    depth: int
+    referrer: str
+    outcome: Outcome
+    status: int = 0
+    reason: str = ""
+    location: str = ""  # Of a redirect, with the key of its target.
+    target_key: str = ""
+    final: bool = True  # If not, a resumed run asks again.
+
+
+class Run(NamedTuple):
+    settings: str  # JSON.
+    state: State
+    inbox: str  # The folder in which the running crawl looks for orders.
+
+
+@contextmanager
+def open_catalog(path: str) -> Iterator["Catalog"]:
+    try:
+        database = sqlite3.connect(path, timeout=30)
+        with trap(lambda: _close(database)):
+            (found,) = database.execute("PRAGMA user_version").fetchone()
+            if found > FORMAT:
+                raise CommandError(
+                    f"{path} has format {found}, which is newer than this tcpcrawl's {FORMAT}; "
+                    "upgrade tcpcrawl, or choose another folder with --dir"
+                )
+            # With a write-ahead log, a commit waits for no disk and a reader blocks no writer.
+            database.execute("PRAGMA synchronous = NORMAL")
+            if found == 0:
+                database.executescript("PRAGMA journal_mode = WAL;" + _SCHEMA)
+            yield Catalog(database)
+    except sqlite3.DatabaseError as error:
+        raise CommandError(f"cannot use {path}: {error}") from None
+
+
+def _close(database: sqlite3.Connection) -> None:
+    with suppress(sqlite3.OperationalError):  # On a full disk, the last commit stands.
+        database.commit()
+    database.close()
+
+
+class Catalog:
+    """Writes are visible at once to this process, and to others after commit()."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._db = database
+
+    def commit(self) -> None:
+        self._db.commit()
+
+    # Saved files
+
+    def file(self, key: str) -> SavedFile | None:
+        row = self._db.execute("SELECT * FROM files WHERE key = ?", (key,)).fetchone()
+        return SavedFile(*row) if row else None
+
+    def unvisited_files(self) -> list[SavedFile]:
+        query = "SELECT * FROM files WHERE key NOT IN (SELECT key FROM visits)"
+        return list(map(SavedFile._make, self._db.execute(query)))
+
+    def file_at(self, path: str) -> SavedFile | None:
+        if not path.isascii() and re.search("[\udc80-\udcff]", path):  # Not UTF-8, so not ours.
+            return None
+        for row in self._db.execute("SELECT * FROM files WHERE path = ? COLLATE NOCASE", (path,)):
+            saved = SavedFile(*row)
+            if saved.path == path or sys.platform == "darwin":  # Its disks ignore letter case.
+                return saved
+        return None
+
+    def put_file(self, file: SavedFile) -> None:
+        self._db.execute("REPLACE INTO files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", file)
+
+    def forget_file(self, key: str) -> None:
+        self._db.execute("DELETE FROM files WHERE key = ?", (key,))
+
+    def gone_files(self) -> list[SavedFile]:
+        """Those that answered 404 or 410 in this run."""
+        query = "SELECT files.* FROM files JOIN visits USING (key) WHERE status IN (404, 410)"
+        return list(map(SavedFile._make, self._db.execute(query)))
+
+    def saved_totals(self) -> tuple[int, int, int]:
+        """Of this run's saved pages: their bytes, the copies of another one, the noindex ones."""
+        totals: tuple[int, int, int] = self._db.execute(
+            "SELECT ifnull(sum(size), 0), count(*) - count(DISTINCT digest), "
+            "ifnull(sum(noindex), 0) FROM files JOIN visits USING (key) "
+            "WHERE outcome IN (?,?,?)",
+            SAVED,
+        ).fetchone()
+        return totals
+
+    # The latest run
+
+    def visit(self, key: str) -> VisitRecord | None:
+        row = self._db.execute("SELECT * FROM visits WHERE key = ?", (key,)).fetchone()
+        return VisitRecord(*row) if row else None
+
+    def visits(self, outcomes: Iterable[Outcome]) -> Iterator[VisitRecord]:
+        wanted = tuple(outcomes)
+        query = (
+            f"SELECT * FROM visits WHERE outcome IN ({','.join('?' * len(wanted))}) ORDER BY key"
+        )
+        return map(VisitRecord._make, self._db.execute(query, wanted))
+
+    def put_visit(self, visit: VisitRecord) -> None:
+        self._db.execute("REPLACE INTO visits VALUES (?,?,?,?,?,?,?,?,?,?,?)", visit)
+
+    def outcome_counts(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT outcome, count(*) FROM visits GROUP BY outcome"))
+
+    def recent_hosts(self) -> list[str]:
+        query = (
+            "SELECT host FROM visits WHERE status GROUP BY host ORDER BY max(rowid) DESC LIMIT 5"
+        )
+        return [host for (host,) in self._db.execute(query)]
+
+    def run(self) -> Run | None:
+        row = self._db.execute("SELECT * FROM run").fetchone()
+        return Run(*row) if row else None
+
+    def begin_run(self, run: Run, resume: bool) -> None:
+        self._db.execute("DELETE FROM visits WHERE NOT (? AND final)", (resume,))
+        self._db.execute("DELETE FROM run")
+        self._db.execute("INSERT INTO run VALUES (?,?,?)", run)
+        self._db.commit()
+
+    def set_state(self, state: State) -> None:
+        self._db.execute("UPDATE run SET state = ?", (state,))
+        self._db.commit()

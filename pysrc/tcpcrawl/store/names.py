@@ -1,0 +1,89 @@
+"""Gives each page its own file under data/HOST, in the server's own tree where that is possible."""
+
+import hashlib
+import os
+import re
+import stat
+from collections.abc import Callable
+from itertools import count
+
+from tcpcrawl.urls import Url
+
+HTML_ENDINGS = (".html", ".htm")
+
+_LONGEST_NAME = 255  # Bytes.
+_LONGEST_FOLDER = 600  # A whole path must fit in 1024 bytes on macOS.
+_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
+# A slash would change the tree. The others are control characters, and bytes that are not UTF-8.
+_UNSAFE = re.compile("[/\x00-\x1f\x7f-\x9f\udc80-\udcff]")
+
+
+def plain_name(url: Url, is_html: bool) -> list[str]:
+    """The folders and the file name that a page gets unless they clash or are too long."""
+    path, mark, query = url.target.partition("?")
+    *folders, name = path.split("/")[1:]
+    name = _decoded((name or "index.html") + mark + query)
+    if is_html and not name.lower().endswith(HTML_ENDINGS):
+        name += ".html"
+    return [_decoded(url.host), *map(_decoded, folders), name]
+
+
+class Namer:
+    def __init__(self, data: str, is_taken: Callable[[str], bool]) -> None:
+        self._data = data
+        self._is_taken = is_taken
+        self._folders: dict[tuple[str, ...], str] = {(): ""}
+
+    def name(self, url: Url, is_html: bool) -> str:
+        """A free path relative to data/, whose folders exist."""
+        *folders, name = plain_name(url, is_html)
+        folder = self._folder(tuple(folders))
+        return folder + _first_fit(
+            name,
+            url.key,
+            lambda name: (
+                not self._is_taken(folder + name)
+                and not os.path.isdir(f"{self._data}/{folder}{name}")
+            ),
+        )
+
+    def _folder(self, parts: tuple[str, ...]) -> str:
+        if parts not in self._folders:
+            folder = self._folder(parts[:-1])
+            if len(os.fsencode(folder + parts[-1][:_LONGEST_NAME])) < _LONGEST_FOLDER:
+                seed = "/".join(parts)
+                folder += _first_fit(parts[-1], seed, lambda name: self._make(folder + name)) + "/"
+            self._folders[parts] = folder
+        return self._folders[parts]
+
+    def _make(self, folder: str) -> bool:
+        """False if a page has that name, or a symbolic link, which could lead out of data/."""
+        if self._is_taken(folder):
+            return False
+        path = f"{self._data}/{folder}"
+        if not os.path.lexists(path):
+            os.makedirs(path)
+        return stat.S_ISDIR(os.lstat(path).st_mode)
+
+
+def _first_fit(name: str, seed: str, is_free: Callable[[str], bool]) -> str:
+    """The name itself, or else the name with a short hash before its ending."""
+    if name not in ("", ".", "..") and len(name.encode()) <= _LONGEST_NAME and is_free(name):
+        return name
+    ending = found[0] if (found := re.search(r"\.[A-Za-z0-9]{1,10}$", name)) else ""
+    stem = name.removesuffix(ending).encode()[: _LONGEST_NAME - 20].decode(errors="ignore")
+    digests = (hashlib.sha256(f"{attempt} {seed}".encode()).hexdigest() for attempt in count())
+    return next(filter(is_free, (f"{stem}-{digest[:8]}{ending}" for digest in digests)))
+
+
+def _decoded(part: str) -> str:
+    if "%" in part:
+        part = _ESCAPES.sub(
+            lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="surrogateescape"),
+            part,
+        )
+    return _UNSAFE.sub(lambda found: "%" + _bytes_of(found[0]).hex("%").upper(), part)
+
+
+def _bytes_of(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
