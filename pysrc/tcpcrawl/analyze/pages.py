@@ -1,0 +1,92 @@
+"""Finds the saved pages. data/ may have been filled by any crawler, with no catalog."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tcpcrawl.errors import CommandError, UsageError
+from tcpcrawl.store.names import HTML_ENDINGS
+from tcpcrawl.store.workspace import Workspace
+
+
+class SavedPage(NamedTuple):
+    path: str
+    host: str = ""
+    name: str = ""  # As reports call it.
+    charset: str | None = None  # From the HTTP header.
+    gone: bool = False
+    noindex: bool = False
+
+
+def one_page(workspace: Workspace, filename: str) -> SavedPage:
+    """As given, then under data/, then under each host's folder."""
+    if not _is_html(filename):
+        raise UsageError(f"FILENAME must end in .html or .htm: {filename}")
+    below = filename.lstrip("/")
+    places = [[filename], [f"{workspace.data}/{below}"]]
+    places.append([f"{workspace.data}/{host}/{below}" for host in _hosts(workspace)])
+    for candidates in places:
+        matches = [path for path in candidates if os.path.isfile(path)]
+        if len(matches) > 1:
+            raise CommandError(f"{filename} could be any of these; name one: {', '.join(matches)}")
+        if matches:
+            return _with_catalog_facts(workspace, [SavedPage(os.path.abspath(matches[0]))])[0]
+    raise CommandError(f"no such file: {filename} (looked here and under {workspace.data})")
+
+
+def all_pages(workspace: Workspace, host: str | None) -> list[SavedPage]:
+    hosts = _hosts(workspace)
+    folder = workspace.data
+    if host:
+        wanted = host.rpartition("://")[2].partition("/")[0].lower()
+        matches = [each for each in hosts if each.lower() == wanted]
+        if not matches:
+            holds = ", ".join(hosts) or "nothing"
+            raise CommandError(f"no pages of {host} in {workspace.data}, which holds {holds}")
+        folder += f"/{matches[0]}"
+
+    pages = []
+    for path in _html_files(folder) if os.path.isdir(folder) else ():
+        below_data = path[len(workspace.data) + 1 :]
+        its_host, _, below_host = below_data.partition("/") if "/" in below_data else ("", "", "")
+        pages.append(SavedPage(path, its_host, below_host if hosts == [its_host] else below_data))
+    if not pages:
+        raise CommandError(f"no .html or .htm pages in {folder}; run the crawler first")
+    return _with_catalog_facts(workspace, pages)
+
+
+def _is_html(name: str) -> bool:
+    return name.lower().endswith(HTML_ENDINGS)
+
+
+def _hosts(workspace: Workspace) -> list[str]:
+    if not os.path.isdir(workspace.data):
+        return []
+    return sorted(entry.name for entry in os.scandir(workspace.data) if entry.is_dir())
+
+
+def _html_files(top: str) -> Iterator[str]:
+    folders = [top]
+    while folders:
+        folder = folders.pop()
+        for entry in os.scandir(folder):
+            # A host's folder may be a link; below that, one could lead in a circle.
+            if entry.is_dir(follow_symlinks=folder == top):
+                folders.append(entry.path)
+            elif _is_html(entry.name) and entry.is_file():
+                yield entry.path
+
+
+def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[SavedPage]:
+    if not os.path.exists(workspace.catalog):
+        return pages
+    from tcpcrawl.stages.decode import charset_in
+    from tcpcrawl.store.catalog import open_catalog
+
+    with open_catalog(workspace.catalog) as catalog:
+        for number, page in enumerate(pages):
+            if saved := catalog.file_at(page.path.removeprefix(f"{workspace.data}/")):
+                pages[number] = SavedPage(
+                    *page[:3], charset_in(saved.content_type), saved.gone, saved.noindex
+                )
+    return pages

@@ -1,0 +1,89 @@
+"""tcpcrawl status, pause, continue, skip HOST and stop: a crawl seen from another terminal."""
+
+import json
+import os
+import time
+from argparse import Namespace
+
+from tcpcrawl import urls
+from tcpcrawl.cli.main import COMMANDS
+from tcpcrawl.cli.parser import Parser
+from tcpcrawl.errors import CommandError, UsageError
+from tcpcrawl.report.console import Console
+from tcpcrawl.report.wording import size_in_words
+from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, Run, State, open_catalog
+from tcpcrawl.store.inbox import send_order
+from tcpcrawl.store.workspace import Workspace
+
+_DONE = {
+    "pause": "Paused; 'tcpcrawl continue' goes on.",
+    "continue": "The crawl goes on.",
+    "skip": "Nothing more will be asked of {host}.",
+    "stop": "Stopped; 'crawler --resume' goes on.",
+}
+
+
+def make_parser(program: str) -> Parser:
+    command = program.split()[-1]
+    host = "HOST " if command == "skip" else ""
+    example = f"  PROGRAM {host and 'example.org '}--dir ~/crawls"
+    parser = Parser(program, f"{host}[--dir DIR]", COMMANDS[command][1], example)
+    parser.set_defaults(command=command, host="")
+    if host:
+        parser.add_argument("host", metavar="HOST", help="as 'tcpcrawl status' shows it")
+    parser.add_folder_option()
+    return parser
+
+
+def run(options: Namespace, program: str) -> None:
+    workspace = Workspace(options.dir)
+    console = Console()
+    if not os.path.exists(workspace.catalog):
+        raise CommandError(f"there has been no crawl in {workspace.root}")
+    with open_catalog(workspace.catalog) as catalog:
+        last, is_running = catalog.run(), workspace.is_locked()
+        if last and options.command == "status":
+            for name, value in _status(catalog, last, is_running).items():
+                console.say(f"{name + ':':14}{value}")
+            return
+        if not last or not is_running:
+            raise CommandError(f"no crawl is running in {workspace.root}")
+        host = _known_host(options.host, catalog, last) if options.command == "skip" else ""
+
+    send_order(last.inbox, options.command, host)
+    while options.command == "stop" and workspace.is_locked():
+        time.sleep(0.02)
+    console.say(_DONE[options.command].format(host=host))
+
+
+def _status(catalog: Catalog, last: Run, is_running: bool) -> dict[str, str]:
+    settings, counts = json.loads(last.settings), catalog.outcome_counts()
+    saved = sum(counts.get(outcome, 0) for outcome in SAVED)
+    depth = "inf" if settings["depth"] is None else settings["depth"]
+    is_stopped = not is_running and last.state in (State.RUNNING, State.PAUSED)
+    return {
+        "crawl": f"{settings['start']}, depth {depth}",
+        "state": "stopped; 'crawler --resume' goes on" if is_stopped else last.state,
+        "successes": f"{saved:,}",
+        "failures": f"{counts.get(Outcome.BROKEN, 0):,}",
+        "skipped": f"{counts.get(Outcome.SKIPPED, 0):,}",
+        "mean size": size_in_words(catalog.saved_totals()[0] / max(saved, 1)),
+        "recent hosts": ", ".join(catalog.recent_hosts()) or "none yet",
+    }
+
+
+def _known_host(typed: str, catalog: Catalog, last: Run) -> str:
+    """The host as the crawl spells it. The port may be left out."""
+    known = list(
+        dict.fromkeys(
+            [*catalog.recent_hosts(), urls.parse(json.loads(last.settings)["start"]).host]
+        )
+    )
+    try:
+        wanted = urls.parse(typed).host
+    except ValueError:
+        raise UsageError(f"{typed!r} is not a host") from None
+    for host in known:
+        if wanted in (host, host.rpartition(":")[0]):
+            return host
+    raise CommandError(f"the crawl has not asked {wanted}; its hosts are {', '.join(known)}")

@@ -1,0 +1,69 @@
+"""The three programs, and what every command has in common: signals, errors and exit statuses."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from tcpcrawl import trap
+from tcpcrawl.errors import CommandError, UsageError
+
+# A command's module is loaded only when it runs, as start-up is most of a small job's time.
+COMMANDS = {
+    "crawl": ("crawl", "save a site's pages and list its broken URLs (also: crawler)"),
+    "analyze": ("analyze", "count words and list links in saved pages (also: analyzer)"),
+    "status": ("control", "show how the crawl is doing"),
+    "pause": ("control", "make the running crawl send no more requests for now"),
+    "continue": ("control", "end a pause"),
+    "skip": ("control", "make the running crawl leave a host out"),
+    "stop": ("control", "end the running crawl; 'crawler --resume' takes it up again"),
+}
+
+
+def crawler() -> NoReturn:
+    _run("crawler", "crawl", sys.argv[1:])
+
+
+def analyzer() -> NoReturn:
+    _run("analyzer", "analyze", sys.argv[1:])
+
+
+def tcpcrawl() -> NoReturn:
+    command = "".join(sys.argv[1:2])
+    if command in COMMANDS:
+        _run(f"tcpcrawl {command}", COMMANDS[command][0], sys.argv[2:])
+    _run("tcpcrawl", "overview", sys.argv[1:])
+
+
+def _run(program: str, module: str, arguments: list[str]) -> NoReturn:
+    trap.catch_signals()
+    gc.set_threshold(100_000)  # We make many objects and few cycles.
+    try:
+        try:
+            command = import_module(f"tcpcrawl.cli.{module}")
+            parser = command.make_parser(program)
+            command.run(parser.parse(arguments), program)
+        finally:
+            print(end="", flush=True)
+    except BrokenPipeError:
+        trap.die_of(signal.SIGPIPE)
+    except UsageError as error:
+        print(parser.format_usage(), end="", file=sys.stderr)
+        _fail(program, str(error), status=2)
+    except CommandError as error:
+        _fail(program, str(error), status=1)
+    except OSError as error:
+        path = error.filename2 or error.filename
+        _fail(program, f"{f'{path}: ' if path else ''}{error.strerror or error}", status=1)
+    except MemoryError:
+        _fail(program, "out of memory", status=1)
+    os._exit(0)  # All is written and closed; taking the interpreter apart would only cost time.
+
+
+def _fail(program: str, message: str, status: int) -> NoReturn:
+    from tcpcrawl.report.wording import printable
+
+    print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
+    os._exit(status)

@@ -1,0 +1,57 @@
+"""The saved copies under data/, kept in step with the catalog."""
+
+import hashlib
+import os
+from contextlib import suppress
+
+from tcpcrawl.http.messages import HTML_TYPES, Body, Page, Request
+from tcpcrawl.store.catalog import Catalog, SavedFile
+from tcpcrawl.store.names import Namer
+
+
+class Copies:
+    def __init__(self, data: str, catalog: Catalog) -> None:
+        self._data = data
+        self._catalog = catalog
+        self._namer = Namer(data, lambda path: catalog.file_at(path) is not None)
+
+    def intact(self, key: str) -> SavedFile | None:
+        """The URL's copy, unless it has been edited or deleted."""
+        saved = self._catalog.file(key)
+        if saved:
+            with suppress(OSError), open(f"{self._data}/{saved.path}", "rb", buffering=0) as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() == saved.digest:
+                    return saved
+        return None
+
+    def as_page(self, saved: SavedFile, request: Request) -> Page:
+        """The page as the server once sent it."""
+        headers = {
+            "content-type": saved.content_type,
+            "etag": saved.etag,
+            "last-modified": saved.last_modified,
+            "date": saved.date,
+            "x-robots-tag": saved.robots_tag,
+        }
+        body = Body(f"{self._data}/{saved.path}", saved.size, saved.digest)
+        return Page(request, 200, headers, body)
+
+    def place(self, page: Page, body: Body, earlier: SavedFile | None) -> tuple[str, Body]:
+        """Move a body to the name that it had, or to a new one. Returns the name and the body."""
+        if earlier:
+            name = earlier.path
+            os.makedirs(os.path.dirname(f"{self._data}/{name}"), exist_ok=True)
+        else:
+            name = self._namer.name(page.request.url, page.media_type in HTML_TYPES)
+        path = f"{self._data}/{name}"
+        os.replace(body.path, path)
+        return name, Body(path, body.size, body.digest)
+
+    def remove(self, saved: SavedFile) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{self._data}/{saved.path}")
+        self._catalog.forget_file(saved.key)
+        folder = saved.path
+        with suppress(OSError):  # Up to the first folder that is not empty.
+            while folder := os.path.dirname(folder):
+                os.rmdir(f"{self._data}/{folder}")
