@@ -1,0 +1,212 @@
+"""Usage: run.py [--rounds N] [JOB...]. Runs tcpcrawl and its peers in turns; see docs/speed.md."""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+import trustme
+from measure import Tool, in_turns, run_once
+from support.realservers import REAL_SITES, apache, free_port, listening, nginx
+
+ROOT = Path(__file__).resolve().parent.parent
+ROUND_TRIP_MS = 20
+WGET_STATUSES = (0, 8)  # 8: some link was broken.
+
+# How many times as fast as each peer we mean to be.
+TARGETS = {
+    ("crawl-20ms", "wget2"): 5,
+    ("crawl-20ms", "wget"): 30,
+    ("crawl", "wget"): 2,
+    ("crawl", "wget2"): 0.5,
+    ("https-20ms", "wget2"): 3,
+    ("unchanged-20ms", "wget2"): 3,
+    ("lexicon", "lexbor"): 1.5,
+    ("outgoing", "lexbor"): 1,
+}
+
+
+class Bench:
+    """Each public method is a job: it measures all tools on one site."""
+
+    def __init__(self, work, rounds):
+        self.work = work
+        self.rounds = rounds
+
+    def crawl(self, site):
+        with apache(site) as server:
+            url = f"http://{server.host}/index.html"
+            tools = [self._ours(url), self._wget(url), self._wget2(url), self._httrack(url)]
+            return self._race([*tools, self._ours(url, "python")], server)
+
+    def crawl_20ms(self, site):
+        with apache(site) as server, delayed(server) as host:
+            url = f"http://{host}/index.html"
+            tools = [self._ours(url), self._wget2(url), self._wget2(url, threads=32)]
+            slow = self._wget(url)._replace(max_rounds=1)  # Half a minute a run, all of it waiting.
+            return self._race([*tools, slow, self._ours(url, "python")], server)
+
+    def https_20ms(self, site):
+        authority, ca, chain = trustme.CA(), self.work / "ca.pem", self.work / "server.pem"
+        authority.cert_pem.write_to_path(ca)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(chain)
+        options = {"tls": chain, "modules": ["http2"], "extra": "Protocols h2 http/1.1"}
+        with apache(site, **options) as server, delayed(server) as host:
+            url, trust = f"https://{host}/index.html", [f"--ca-certificate={ca}", "--no-ocsp"]
+            tools = [
+                self._ours(url, "shell", "--ca-file", ca),
+                self._wget2(url, *trust, "--no-http2"),
+            ]
+            return self._race([*tools, self._wget2(url, *trust, name="wget2-http2")], server)
+
+    def unchanged_20ms(self, site):
+        with apache(site) as server, delayed(server) as host:
+            url = f"http://{host}/index.html"
+            tools = [self._ours(url), self._wget2(url, "-N")]
+            for tool in tools:
+                run_once(tool)
+            return self._race([tool._replace(prepare=lambda: None) for tool in tools], server)
+
+    def unpipelined_20ms(self, site):
+        """A Via header stands for any server that we do not know to keep order."""
+        with (
+            nginx(site, extra='add_header Via "1.1 cache" always;') as server,
+            delayed(server) as host,
+        ):
+            url = f"http://{host}/index.html"
+            return self._race([self._ours(url), self._wget2(url)], server)
+
+    def lexicon(self, site):
+        return self._analysis(site, "lexicon", "lexicon")
+
+    def outgoing(self, site):
+        return self._analysis(site, "show-outgoing-links", "links")
+
+    def one_page(self, site):
+        with apache(site) as server:
+            fetch = self._ours(f"http://{server.host}/index.html", depth=0)
+            option = ["tokenizer-stopwords-removed", site / "index.html"]
+            analyze = Tool("ours-analyze", [ROOT / "analyzer", *option, "--dir", self.work / "one"])
+            bare = Tool("python", [ROOT / ".venv/bin/python", "-c", "pass"])
+            return in_turns([fetch, analyze, bare], 3 * self.rounds, server)
+
+    def _analysis(self, site, option, peer_job):
+        with apache(site) as server:
+            run_once(self._ours(f"http://{server.host}/index.html"))
+        folder = self.work / "ours"
+        ours = [ROOT / "analyzer", option, "--dir", folder]
+        peer = [
+            sys.executable,
+            ROOT / "bench/lexbor.py",
+            peer_job,
+            folder / "data",
+            folder / "peer",
+        ]
+        twins = Tool("ours-python", [*ours, "--engine", "python"])
+        return in_turns([Tool("ours", ours), Tool("lexbor", peer), twins], self.rounds)
+
+    def _race(self, tools, server):
+        figures = in_turns(tools, self.rounds, server)
+        ours = html_files(self.work / "ours/data")
+        # HTTrack renames and rewrites pages, so its files cannot be held against ours.
+        for peer in (tool.name for tool in tools if tool.name.startswith("wget")):
+            theirs = html_files(self.work / peer)
+            if lacking := [name for name in theirs if ours.get(name) != theirs[name]]:
+                sys.exit(f"{peer} has pages that we lack, or other bytes: {lacking[:5]}")
+            if len(theirs) < 0.99 * len(ours):
+                sys.exit(f"{peer} saved {len(theirs)} pages and we {len(ours)}: not the same work")
+        return figures
+
+    def _tool(self, name, command, statuses=(0,)):
+        """The command ends with the option that takes the output folder."""
+        folder = self.work / name
+        return Tool(name, [*command, folder], lambda: shutil.rmtree(folder, True), statuses)
+
+    def _ours(self, url, engine="shell", *options, depth="inf"):
+        name = "ours" if engine == "shell" else "ours-python"
+        return self._tool(
+            name, [ROOT / "crawler", url, depth, "--engine", engine, *options, "--dir"]
+        )
+
+    def _wget(self, url):
+        options = ["-q", "-r", "-l", "inf", "-np", "--follow-tags=a,link,script"]
+        return self._tool("wget", ["wget", url, *options, "-P"], WGET_STATUSES)
+
+    def _wget2(self, url, *extra, threads=8, name=None):
+        options = ["-q", "-r", "-l", "0", "-np", "--ignore-tags=img", f"--max-threads={threads}"]
+        name = name or ("wget2" if threads == 8 else f"wget2-{threads}")
+        return self._tool(name, ["wget2", url, *options, *extra, "-P"], WGET_STATUSES)
+
+    def _httrack(self, url):
+        unleashed = ["--disable-security-limits", "-A0", "-%c0", "-c8"]
+        images = [f"-*.{ending}" for ending in ("png", "gif", "jpg", "svg")]
+        command = ["httrack", url, "-q", "-Q", "-C0", "-I0", *unleashed, *images, "-O"]
+        return self._tool("httrack", command)._replace(max_rounds=1)
+
+
+@contextmanager
+def delayed(server):
+    port = free_port()
+    arguments = map(str, (ROOT / "bench/latency.py", port, server.port, ROUND_TRIP_MS))
+    with listening([sys.executable, *arguments], port):
+        yield f"127.0.0.1:{port}"
+
+
+def html_files(folder):
+    """By path below the host's folder, whose name differs between tools."""
+    pages = folder.rglob("*.html")
+    return {page.relative_to(folder).parts[1:]: page.read_bytes() for page in pages}
+
+
+def report(job, by_site):
+    """Prints the figures, and returns a line with each peer's ratio."""
+    print(f"\n{job:16}{'':14}seconds    CPU   peak MB  requests  connections")
+    for site, by_tool in by_site.items():
+        for name, run in by_tool.items():
+            figures = f"{run.seconds:7.3f} {run.cpu:6.2f} {run.peak_mb:9.0f}"
+            print(
+                f"  {site:14}{name:14}{figures} {run.requests:9} {run.connections:12}", flush=True
+            )
+    sites = list(by_site.values())
+    if job == "one-page":
+        for name in ("ours", "ours-analyze"):
+            worst = max(each[name].seconds - each["python"].seconds for each in sites) * 1000
+            yield f"{job:18}{name:14}at worst {worst:.0f} ms more than python -c pass; target 150"
+        return
+    for peer in list(sites[0])[1:]:
+        ratios = [each[peer].seconds / each["ours"].seconds for each in sites]
+        mean = statistics.geometric_mean(ratios)
+        line = f"{job:18}{peer:14}{mean:6.2f}x  ({', '.join(f'{ratio:.2f}' for ratio in ratios)})"
+        if target := TARGETS.get((job, peer)):
+            line += f"  target {target}x: {'met' if mean >= target else 'MISSED'}"
+        yield line
+
+
+def main():
+    jobs = [name.replace("_", "-") for name in vars(Bench) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(description=f"Jobs: {', '.join(jobs)}")
+    parser.add_argument("jobs", nargs="*", default=jobs)
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        del os.environ[name]  # Loopback only.
+    for command in ([ROOT / "crawler"], ["wget"], ["wget2"], ["httrack"], [sys.executable]):
+        print(subprocess.check_output([*command, "--version"], text=True).strip().splitlines()[0])
+    print(f"{os.cpu_count()} cores; the median of {options.rounds} rounds")
+
+    lines = []
+    with tempfile.TemporaryDirectory(prefix="tcpcrawl-bench-", dir="/dev/shm") as work:
+        bench = Bench(Path(work), options.rounds)
+        for job in options.jobs:
+            measure = getattr(bench, job.replace("-", "_"))
+            lines += report(job, {name: measure(site) for name, site in REAL_SITES.items()})
+    print(f"\nHow many times as fast as each peer we are: geometric mean ({', '.join(REAL_SITES)})")
+    print("\n".join(lines))
+
+
+main()

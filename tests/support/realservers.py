@@ -1,0 +1,166 @@
+"""Apache and nginx on a free loopback port, each with a config of its own. No root is needed.
+
+As a program: python -m support.realservers FOLDER COMMAND... runs COMMAND with Apache serving
+FOLDER, and with SITE_HOST and ACCESS_LOG in its environment.
+"""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+REAL_SITES = {
+    "postgresql": Path("/usr/share/doc/postgresql-doc-15/html"),
+    "python": Path("/usr/share/doc/python3.11/html"),
+    "sqlite": Path("/usr/share/doc/sqlite3"),
+}
+_TYPES = {
+    "text/html": "html htm",
+    "text/plain": "txt",
+    "text/css": "css",
+    "text/javascript": "js",
+    "image/png": "png",
+    "image/gif": "gif",
+    "image/jpeg": "jpg",
+    "image/svg+xml": "svg",
+    "application/pdf": "pdf",
+    "application/xml": "xml",
+}
+_APACHE_MODULES = ("/usr/lib/apache2/modules", "/usr/lib64/httpd/modules", "/usr/libexec/apache2")
+
+
+class Logged(NamedTuple):
+    client_port: str
+    method: str
+    target: str
+    status: int
+
+
+class Running(NamedTuple):
+    port: int
+    log: Path
+
+    @property
+    def host(self):
+        return f"127.0.0.1:{self.port}"
+
+    def take_log(self):
+        """The requests since the last call."""
+        size = -1
+        while size != (size := self.log.stat().st_size):  # A line follows its reply.
+            time.sleep(0.05)
+        lines = [line.split() for line in self.log.read_text().splitlines()]
+        self.log.write_text("")
+        return [
+            Logged(port, method, target, int(status)) for port, method, target, _, status in lines
+        ]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def program(*names):
+    path = os.environ["PATH"] + ":/usr/sbin:/usr/local/sbin"
+    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    if not found:
+        raise RuntimeError(f"{names[0]} is not installed; 'make test' installs it")
+    return found
+
+
+@contextmanager
+def apache(root, *, tls=None, modules=(), extra=""):
+    """The event MPM with 100 requests a connection. `tls` is a file with a key and its chain."""
+    with _workplace() as (folder, running):
+        home = next(filter(os.path.isdir, _APACHE_MODULES))
+        names = ["mpm_event", "unixd", "log_config", "authz_core", "dir", "mime", *modules]
+        names += ["ssl"] if tls else []
+        (folder / "types").write_text("".join(f"{k} {v}\n" for k, v in _TYPES.items()))
+        lines = [
+            *(
+                f"LoadModule {name}_module {home}/mod_{name}.so"
+                for name in names
+                if os.path.exists(f"{home}/mod_{name}.so")  # The others are built in.
+            ),
+            f"ServerRoot {folder}\nServerName localhost\nPidFile pid\nErrorLog errors",
+            f'Listen {running.host}\nDocumentRoot "{root}"\nTypesConfig types',
+            f'CustomLog {running.log} "%{{remote}}p %r %>s"',
+            "KeepAlive On\nMaxKeepAliveRequests 100",
+            "User #65534\nGroup #65534" if os.geteuid() == 0 else "",
+            f"SSLEngine on\nSSLCertificateFile {tls}" if tls else "",
+            extra,
+        ]
+        (folder / "config").write_text("\n".join(lines) + "\n")
+        command = [program("apache2", "httpd"), "-f", folder / "config", "-DFOREGROUND"]
+        with listening(command, running.port):
+            yield running
+
+
+@contextmanager
+def nginx(root, *, extra=""):
+    with _workplace() as (folder, running):
+        temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        (folder / "config").write_text(f"""
+            daemon off; pid {folder}/pid; error_log {folder}/errors;
+            events {{}}
+            http {{
+                types {{ {" ".join(f"{k} {v};" for k, v in _TYPES.items())} }}
+                default_type application/octet-stream;
+                {" ".join(f"{kind}_temp_path {folder}/{kind};" for kind in temporary)}
+                log_format short '$remote_port $request $status';
+                access_log {running.log} short;
+                server {{ listen {running.host}; root "{root}"; {extra} }}
+            }}""")
+        command = [program("nginx"), "-c", folder / "config", "-e", folder / "errors"]
+        with listening(command, running.port):
+            yield running
+
+
+@contextmanager
+def listening(command, port):
+    """Run a server for the length of a with block."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, start_new_session=True, **quiet) as process:
+        try:
+            deadline = time.monotonic() + 20
+            while not _accepts(port):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise RuntimeError(f"this did not start: {command}")
+                time.sleep(0.02)
+            yield
+        finally:
+            process.terminate()
+
+
+def _accepts(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def _workplace():
+    with tempfile.TemporaryDirectory(prefix="tcpcrawl-server-") as name:
+        yield Path(name), Running(free_port(), Path(name, "access.log"))
+
+
+@contextmanager
+def public_folder():
+    """A folder that a server can read after it has given up root."""
+    with tempfile.TemporaryDirectory(prefix="tcpcrawl-site-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name)
+
+
+if __name__ == "__main__":
+    with public_folder() as copy:
+        shutil.copytree(sys.argv[1], copy / "site", copy_function=shutil.copyfile)
+        with apache(copy / "site") as server:
+            given = {"SITE_HOST": server.host, "ACCESS_LOG": str(server.log)}
+            sys.exit(subprocess.call(sys.argv[2:], env=os.environ | given))
