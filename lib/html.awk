@@ -7,14 +7,17 @@
 # A stage supplies read_page() and on_raw_text(piece). It calls read_markup() on a record and gets:
 #
 #     tag           "a", "/a", or "" for anything that is not a tag
+#     attributes    the tag's raw values, by name
 #     rest          the text from there to the next "<"
-#     has(name)     whether the tag has that attribute; its raw text is then in `value`
 #     opens_raw     whether text without markup follows; read_raw_text() then reads it
-#     repeatable    whether the same bytes up to the first ">" would always be this same tag
+#
+# That is exact but slow. Pages repeat the same few tags, so a stage calls remember() on a tag that
+# means nothing to it, and from then on passes over its like with one look-up in `ordinary`.
 
 BEGIN {
   LONGEST = 65536  # A name or value is cut after this many bytes.
   WINDOW = 4096    # A long record is scanned in slices, as every substr() makes a copy.
+  MOST_REMEMBERED = 4000
   RAW["script"] = RAW["style"] = RAW["textarea"] = RAW["title"] = RAW["xmp"] = 1
 }
 
@@ -42,49 +45,22 @@ function next_record(    size) {
   return 1
 }
 
-function read_markup(    start, markup) {
-  start = offset; markup = substr(record, 1, index(record, ">"))
-  tag = ""; plain = length(markup) < WINDOW && is_plain(markup)
-
-  if      (plain)                    read_plain_tag(markup)
-  else if (record ~ /^\/?[a-zA-Z]/)  read_any_tag()
+function read_markup(    start, end) {
+  start = offset; end = index(record, ">"); tag = ""
+  if      (record ~ /^\/?[a-zA-Z]/)  read_tag()
   else if (record ~ /^!--/)          skip_comment()
   else if (record ~ /^[!?\/]/)       skip_declaration()
   else                               rest = "<" record  # As in "a < b": just text.
 
   # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
   opens_raw = (tag in RAW) && !closes_itself
-  repeatable = tag != "" && !opens_raw && offset == start && length(markup) < WINDOW &&
-               length(markup) + length(rest) == length(record)
+  # Whether the same bytes up to the first ">" will always be this tag, and nothing more.
+  repeatable = tag != "" && !opens_raw && offset == start && end + length(rest) == length(record)
 }
 
-# Most tags are written like <a class="x" href="y">, which index() alone can take apart.
-function is_plain(markup) {
-  return markup ~ /^\/?[a-z][a-z0-9]*( [a-z-]+="[^"\t\n\r]*[^"\t\n\r=]")* ?\/?>/
-}
-
-function read_plain_tag(markup) {
-  plain_markup = markup
-  tag = substr(markup, 1, match(markup, /[a-z0-9][ \/>]/))
-  closes_itself = substr(markup, length(markup) - 1) == "/>"
-  rest = substr(record, length(markup) + 1)
-}
-
-function has(name,    at) {
-  if (plain) {
-    if (!(at = index(plain_markup, " " name "=\""))) return 0
-    value = substr(plain_markup, at + length(name) + 3)
-    value = substr(value, 1, index(value, "\"") - 1)
-  } else {
-    if (!(name in attributes)) return 0
-    value = attributes[name]
-  }
-  return 1
-}
-
-# Any other tag is scanned step by step: a quoted value may hold ">" and "<", and span records.
-function read_any_tag() {
-  split("", attributes)
+# Step by step, since a quoted value may hold ">" and "<", and so span records.
+function read_tag() {
+  split("", attributes); split("", part_number); total_values = 0
   passed = substr(record, 1, 1); rest = ""; cursor = 2
   while (!match(rest, /[ \t\n\f\r\/>]/) && refill()) continue
   tag = tolower(take())
@@ -98,12 +74,14 @@ function read_any_tag() {
   else            rest = substr(rest, 2) substr(record, cursor)
 }
 
-function read_attribute(    name, text) {
+function read_attribute(    name, has_value, text) {
   passed = substr(rest, 1, 1); rest = substr(rest, 2)  # Only a name's first byte may be "=".
   while (!match(rest, /[ \t\n\f\r\/>=]/) && refill()) continue
   name = tolower(take())
-  text = after_blanks() == "=" ? read_value() : ""
-  if (!(name in attributes)) attributes[name] = text  # Of two with one name, the first counts.
+  if ((has_value = after_blanks() == "=")) { text = read_value(); total_values++ }
+  if (name in attributes) return  # Of two with one name, the first counts.
+  attributes[name] = text
+  if (has_value) part_number[name] = 2 * total_values
 }
 
 function read_value(    quote, text) {
@@ -176,8 +154,27 @@ function read_raw_text(    in_comment, nested) {
   rest = ""
 }
 
-# Pages repeat the same few tags, and a look-up is much faster than reading one again.
-function remember(markup, meaning) {
-  if ((remembered += length(markup) + 100) > 8000000) { split("", known); remembered = 0 }
-  known[markup] = meaning
+# Tags that differ only in their values have one shape: a href="x"> and a href='y'> are a href="">.
+# This sets `shape`, and leaves the values in part[2], part[4] and so on.
+function has_ordinary_shape(markup,    total, i) {
+  if ((total = split(markup, part, "\"")) == 1) total = split(markup, part, "'")
+  shape = length(markup) < WINDOW ? part[1] : ""
+  if (shape != "") for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
+  if (!(shape in ordinary)) return 0
+  if (total == 3) add_ordinary(markup)  # With several values, it will hardly come again.
+  return 1
+}
+
+# Only if its quotes do nothing but enclose values does a shape stand for all tags that have it.
+function shape_is_regular() {
+  return shape ~ /^\/?[a-zA-Z][a-zA-Z0-9-]*([ \t\n\r]+[a-zA-Z][a-zA-Z0-9:_-]*(="")?)*[ \t\n\r]*\/?>$/
+}
+
+function remember(markup) {
+  if (repeatable && length(markup) < WINDOW) add_ordinary(shape_is_regular() ? shape : markup)
+}
+
+function add_ordinary(markup) {
+  if (++total_ordinary > MOST_REMEMBERED) { split("", ordinary); total_ordinary = 0 }
+  ordinary[markup] = 1
 }

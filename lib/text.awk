@@ -2,16 +2,16 @@
 
 BEGIN { read_pages() }
 
-function read_page(    end) {
+function read_page(    markup, end) {
   seen_body = in_body = total_held = 0
   open_page()
   emit(record)
   while ((getline record < page) > 0) {
-    end = index(record, ">")
-    if      (!(substr(record, 1, end) in known))  read_new_markup(substr(record, 1, end))
-    else if (end == length(record))               continue
-    else if (in_body)                             print substr(record, end + 1)
-    else                                          emit(substr(record, end + 1))
+    markup = substr(record, 1, end = index(record, ">"))
+    if      (!(markup in ordinary || has_ordinary_shape(markup)))  read_new_markup(markup)
+    else if (end == length(record))                                continue
+    else if (in_body)                                              print substr(record, end + 1)
+    else                                                           emit(substr(record, end + 1))
   }
   if (!seen_body) release()
 }
@@ -21,7 +21,7 @@ function read_new_markup(markup) {
   if      (tag == "body")   { if (!seen_body) { seen_body = in_body = 1; total_held = 0 } }
   else if (tag == "/body")  { if (seen_body)  { in_body = 0; release() } }
   else if (opens_raw)       read_raw_text()
-  else if (repeatable)      remember(markup)
+  else                      remember(markup)
   emit(rest)
 }
 
