@@ -12,6 +12,7 @@ from pathlib import Path
 
 import trustme
 from measure import Tool, in_turns, run_once
+
 from support.realservers import REAL_SITES, apache, free_port, listening, nginx
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -10,7 +10,9 @@ launch() {
     [[ -w $root ]] || folder=${XDG_CACHE_HOME:-$HOME/.cache}/tcpcrawl/venv
     is_current "$folder" || make_environment "$folder" || exit 1
   fi
-  PYTHONPATH=$root/pysrc exec "$folder/bin/python" -P -c \
+  # -S, with the libraries' folder named here, saves a few milliseconds at every start.
+  local libraries=("$folder"/lib/python*/site-packages)
+  PYTHONPATH=$root/pysrc:${libraries[0]} exec "$folder/bin/python" -S -P -c \
     "from tcpcrawl.cli.main import $1; $1()" "${@:2}"
 }
 

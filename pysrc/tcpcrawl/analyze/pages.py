@@ -84,9 +84,12 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
     from tcpcrawl.store.catalog import open_catalog
 
     with open_catalog(workspace.catalog) as catalog:
-        for number, page in enumerate(pages):
-            if saved := catalog.file_at(page.path.removeprefix(f"{workspace.data}/")):
-                pages[number] = SavedPage(
-                    *page[:3], charset_in(saved.content_type), saved.gone, saved.noindex
-                )
-    return pages
+        facts = {
+            f"{workspace.data}/{saved.path}": (
+                charset_in(saved.content_type),
+                saved.gone,
+                saved.noindex,
+            )
+            for saved in catalog.files()
+        }
+    return [SavedPage(*page[:3], *facts.get(page.path, ())) for page in pages]

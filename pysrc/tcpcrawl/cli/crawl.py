@@ -139,7 +139,7 @@ def run(options: Namespace, program: str) -> None:
             open_catalog(workspace.catalog) as catalog,
         ):
             engine = engine_named(options.engine, shell)
-            Download(settings, secrets, workspace, catalog, engine, console).run(bool(earlier))
+            Download(settings, secrets, bool(earlier), workspace, catalog, engine, console).run()
     except InterruptedCrawlError as error:
         raise CommandError(f"{error}; {to_resume}") from None
     except OSError as error:

@@ -22,7 +22,10 @@ class Visit(NamedTuple):
 
 
 class Frontier:
-    """Breadth first: a level is finished, redirects included, before the next one starts."""
+    """Breadth first: all of a level is answered, redirects included, before the next one starts.
+
+    The next level need not wait for the last links of this one: they only make it longer.
+    """
 
     def __init__(self) -> None:
         self._levels: dict[int, deque[Visit]] = {}
@@ -53,9 +56,9 @@ class Frontier:
             self._depths[key] = visit.depth
             self._queue(visit)
 
-    def take(self) -> tuple[int, Visit] | None:
+    def take(self, all_answered: bool) -> tuple[int, Visit] | None:
         """The next visit and its ticket, or None if none may start yet."""
-        while visit := self._next():
+        while visit := self._next(all_answered):
             if visit.depth == self._depths[visit.url.key]:  # Else a shorter path was found since.
                 self.depth = visit.depth
                 self._unfinished.append(next(self._tickets))
@@ -72,10 +75,14 @@ class Frontier:
     def _queue(self, visit: Visit) -> None:
         self._levels.setdefault(visit.depth, deque()).append(visit)
 
-    def _next(self) -> Visit | None:
+    def _next(self, all_answered: bool) -> Visit | None:
         depth = min(self._levels, default=None)
-        if depth is None or (depth > self.depth and self._unfinished):
+        if depth is None:
             return None
+        if depth > self.depth and self._unfinished:
+            holds_redirect = any(found[0].chain for found in self._findings.values() if found)
+            if not all_answered or holds_redirect:
+                return None
         visit = self._levels[depth].popleft()
         if not self._levels[depth]:
             del self._levels[depth]
@@ -95,5 +102,5 @@ class Stack(Frontier):
     def _queue(self, visit: Visit) -> None:
         self._stack.append(visit)
 
-    def _next(self) -> Visit | None:
+    def _next(self, all_answered: bool) -> Visit | None:
         return self._stack.pop() if self._stack and not self._unfinished else None

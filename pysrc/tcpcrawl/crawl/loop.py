@@ -26,6 +26,7 @@ from tcpcrawl.urls import Url
 
 MAX_REDIRECTS = 20
 _MAX_UNDER_WAY = 1024
+_STARTS_PER_STEP = 128
 _TICK = 0.2  # Seconds.
 
 
@@ -60,20 +61,19 @@ class Crawl:
         """Run tasks side by side. None stands for "no more until one has ended"."""
         next_tick = time.monotonic()
         while True:
-            while self.under_way < _MAX_UNDER_WAY and (task := next(tasks, None)):
+            # A few at a time, so that the first requests are on their way while the rest start.
+            room = min(_MAX_UNDER_WAY - self.under_way, _STARTS_PER_STEP)
+            started = 0
+            while started < room and (task := next(tasks, None)):
+                started += 1
                 self.under_way += 1
                 advance(self._counted(task))
-                if time.monotonic() > next_tick:
-                    break
-            else:
-                if not self.under_way:
-                    return
-            if time.monotonic() > next_tick:
+            if not started and not self.under_way:
+                return
+            self.scheduler.step(0 if started else max(0, next_tick - time.monotonic()))
+            if time.monotonic() >= next_tick:
                 next_tick = time.monotonic() + _TICK
                 self._on_tick()
-                self.scheduler.step(0)
-            else:
-                self.scheduler.step(next_tick - time.monotonic())
 
     async def fetch(self, request: Request, referrer: Url | None = None) -> Page:
         objection = await self._robots.objection_to(request.url)
@@ -96,7 +96,8 @@ class Crawl:
 
     def _visits(self) -> Iterator[Task | None]:
         while True:
-            taken = self.frontier.take() if self._policy.has_room(self.under_way) else None
+            has_room = self._policy.has_room(self.under_way)
+            taken = self.frontier.take(self.scheduler.is_quiet) if has_room else None
             yield self._visit(*taken) if taken else None
 
     async def _visit(self, ticket: int, visit: Visit) -> None:
@@ -130,8 +131,7 @@ class Crawl:
             raise CommandError(f"{visit.url} redirects to another site: {target or location}")
 
         record = record_of(visit, Outcome.REDIRECT, page)._replace(location=str(target or location))
-        if not target or not self.scope.holds(target):
-            self.outside.add(target.key if target else location)
+        if not target or not self._is_inside(target):
             self._policy.record(record._replace(outcome=Outcome.OUTSIDE))
             return []
         self._policy.record(record._replace(target_key=target.key))
@@ -161,7 +161,7 @@ class Crawl:
             if isinstance(link, Malformed):
                 record = VisitRecord(f" {link}", link, "", depth, str(referrer), Outcome.SKIPPED)
                 self._turn_away(record, "malformed URL")
-            elif self.frontier.is_news(link.key, depth):
+            elif self.frontier.is_news(link.key, depth) and self._is_inside(link):
                 onward = Visit(link, depth, referrer, (), streak_to(link, referrer, visit.streak))
                 if self._admits(onward):
                     found.append(onward)
@@ -174,14 +174,18 @@ class Crawl:
         for url, problem in listing.problems:
             record = VisitRecord(f" {url}", str(url), url.host, 0, "", Outcome.SKIPPED)
             self._turn_away(record, problem)
-        return list(filter(self._admits, (Visit(url, depth=0) for url in listing.pages)))
+        visits = (Visit(url, depth=0) for url in listing.pages if self._is_inside(url))
+        return list(filter(self._admits, visits))
+
+    def _is_inside(self, url: Url) -> bool:
+        if self.scope.holds(url):
+            return True
+        self.outside.add(url.key)
+        return False
 
     def _admits(self, visit: Visit) -> bool:
         if visit.url.key in self.frontier:
             return True
-        if not self.scope.holds(visit.url):
-            self.outside.add(visit.url.key)
-            return False
         reason = self.scope.filters_out(visit.url) or trap_at(visit.url, visit.streak)
         if reason:
             self._turn_away(record_of(visit, Outcome.SKIPPED), reason)

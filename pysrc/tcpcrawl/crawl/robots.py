@@ -92,7 +92,11 @@ def _rules_from(page: Page, asked: Url) -> Rules:
 
 def marks_of(page: Page) -> set[str]:
     """Which of "nofollow" and "noindex" the page's meta tags and X-Robots-Tag hold for us."""
-    lists = [decode_attribute(raw) for raw in _META.findall(page.rows.text)]
+    rows = page.rows.text  # Meta tags stand at the top, so most rows need no search.
+    metas = _META.findall(rows, 0, rows.find("\n", rows.rfind("\tmeta\t") + 1) + 1)
+    if not metas and not page.headers.get("x-robots-tag"):
+        return set()
+    lists = [decode_attribute(raw) for raw in metas]
     for line in page.headers.get("x-robots-tag", "").lower().splitlines():
         addressed = _FOR_AGENT.match(line)
         if not addressed or addressed[1] == AGENT:

@@ -29,6 +29,11 @@ class Scheduler:
     def is_out_of_hours(self) -> bool:
         return self._window is not None and not is_within(self._window, time.localtime())
 
+    @property
+    def is_quiet(self) -> bool:
+        """Every request has had its reply, though some pages may still wait for their rows."""
+        return not (self._queues or self._alarms or self._fetcher.awaits_replies())
+
     def turn(self, request: Request, urgent: bool) -> Future[Failure | None]:
         """Resolves when the request may be sent, or with the reason why it never may."""
         queue = self._queues.setdefault(request.url.host, deque())

@@ -14,13 +14,15 @@ _YEARS_BACK, _YEARS_AHEAD = 30, 2
 _YEAR = re.compile(
     r"(?<!\d)(\d{4})[-/](?:0?[1-9]|1[0-2])(?!\d)|[?&;](?:y|yr|year)=(\d{4})(?!\d)", re.IGNORECASE
 )
-_NO_DIGITS = str.maketrans("", "", "0123456789-")
 
 
 def streak_to(url: Url, referrer: Url, streak_so_far: int) -> int:
     """How many links in a row have changed nothing but numbers."""
-    is_alike = url.target.translate(_NO_DIGITS) == referrer.target.translate(_NO_DIGITS)
-    return streak_so_far + 1 if is_alike else 0
+    return streak_so_far + 1 if _without_numbers(url) == _without_numbers(referrer) else 0
+
+
+def _without_numbers(url: Url) -> bytes:
+    return url.target.encode().translate(None, b"0123456789-")
 
 
 def trap_at(url: Url, streak: int) -> str | None:

@@ -13,11 +13,19 @@ class Copies:
     def __init__(self, data: str, catalog: Catalog) -> None:
         self._data = data
         self._catalog = catalog
-        self._namer = Namer(data, lambda path: catalog.file_at(path) is not None)
+        self._namer = Namer(data, (saved.path for saved in catalog.files()))
+        self._known = {saved.key for saved in catalog.files()}  # Spares most URLs a query.
+
+    def record_of(self, key: str) -> SavedFile | None:
+        return self._catalog.file(key) if key in self._known else None
+
+    def put(self, saved: SavedFile) -> None:
+        self._known.add(saved.key)
+        self._catalog.put_file(saved)
 
     def intact(self, key: str) -> SavedFile | None:
         """The URL's copy, unless it has been edited or deleted."""
-        saved = self._catalog.file(key)
+        saved = self.record_of(key)
         if saved:
             with suppress(OSError), open(f"{self._data}/{saved.path}", "rb", buffering=0) as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() == saved.digest:

@@ -26,6 +26,7 @@ class Download:
         self,
         settings: Settings,
         secrets: Secrets,
+        resume: bool,
         workspace: Workspace,
         catalog: Catalog,
         engine: Engine,
@@ -39,18 +40,17 @@ class Download:
         router = Router(settings.ca_file, settings.verify)
         fetcher = LocalFetcher(engine, router, settings.connections, settings.timeout)
         self._crawl = Crawl(settings, secrets, fetcher, self._on_tick)
+        self._inbox = self._shell.scratch_name()
+        os.mkdir(self._inbox)
+        catalog.begin_run(Run(json.dumps(settings._asdict()), State.RUNNING, self._inbox), resume)
         self._copies = Copies(workspace.data, catalog)
         self._policy = SavePages(settings, catalog, self._copies, self._on_record)
-        self._inbox = self._shell.scratch_name()
         self._began = time.monotonic()
         self._failures = 0
         self._has_skipped_a_host = False
         self._was_out_of_hours = False
 
-    def run(self, resume: bool) -> None:
-        os.mkdir(self._inbox)
-        run = Run(json.dumps(self._settings._asdict()), State.RUNNING, self._inbox)
-        self._catalog.begin_run(run, resume)
+    def run(self) -> None:
         crawl = self._crawl
         crawl.walk(self._policy)
 
@@ -95,7 +95,8 @@ class Download:
             record = record._replace(final=False)
         self._catalog.put_visit(record)
         self._failures += record.outcome == Outcome.BROKEN
-        self._console.detail(_in_one_line(record))
+        if self._console.verbose:
+            self._console.say(_in_one_line(record))
 
     def _on_tick(self) -> None:
         self._catalog.commit()

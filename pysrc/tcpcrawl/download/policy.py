@@ -42,12 +42,14 @@ class SavePages:
         self._index_pages: dict[str, Future[None]] = {}
         self._head_gets_answers = True
         self._saved: set[str] = set()
+        self._recorded = {record.key for record in catalog.visits(Outcome)}
 
     def has_room(self, under_way: int) -> bool:
         limit = self._settings.max_pages
         return limit is None or len(self._saved) + under_way < limit
 
     def record(self, record: VisitRecord) -> None:
+        self._recorded.add(record.key)
         self._on_record(record)
 
     async def visit(self, visit: Visit, web: Web) -> Page:
@@ -82,7 +84,8 @@ class SavePages:
 
     def _recall(self, visit: Visit, request: Request) -> Page | None:
         """The answer that this run, or the run that it resumes, has already had."""
-        record = None if visit.is_repeat else self._catalog.visit(visit.url.key)
+        is_known = visit.url.key in self._recorded and not visit.is_repeat
+        record = self._catalog.visit(visit.url.key) if is_known else None
         if not record or record.outcome == Outcome.SKIPPED:
             return None
         if record.outcome not in (*SAVED, Outcome.SAME):
@@ -95,9 +98,9 @@ class SavePages:
 
     async def _ask(self, visit: Visit, request: Request, twin: Url | None, web: Web) -> Page:
         url = visit.url
-        earlier = self._catalog.file(url.key)
+        earlier = self._copies.record_of(url.key)
         if not earlier:
-            first = self._catalog.file(twin.key) if twin and twin.key in self._saved else None
+            first = self._copies.record_of(twin.key) if twin and twin.key in self._saved else None
             if first or (self._head_gets_answers and kind_of(url.path) == "binary"):
                 head = await web.fetch(Request(url, "HEAD"), visit.referrer)
                 if first and shows_same_page(head, copy := self._copies.as_page(first, request)):
@@ -120,7 +123,7 @@ class SavePages:
             return page
         if not page.body:
             return self._note_not_text(visit, page)
-        if not earlier and twin and (other := self._catalog.file(twin.key)):
+        if not earlier and twin and (other := self._copies.record_of(twin.key)):
             if other.key in self._saved:
                 if other.digest == page.body.digest:
                     return self._note_same(visit, page, other)
@@ -133,7 +136,7 @@ class SavePages:
 
     def _keep(self, visit: Visit, page: Page, body: Body, earlier: SavedFile | None) -> Page:
         name, body = self._copies.place(page, body, earlier)
-        self._catalog.put_file(
+        self._copies.put(
             SavedFile(
                 key=visit.url.key,
                 url=str(visit.url),
@@ -167,8 +170,8 @@ class SavePages:
         return page
 
     def _note_if_gone(self, page: Page) -> None:
-        if page.status in GONE and (saved := self._catalog.file(page.request.url.key)):
-            self._catalog.put_file(saved._replace(gone=True))
+        if page.status in GONE and (saved := self._copies.record_of(page.request.url.key)):
+            self._copies.put(saved._replace(gone=True))
 
 
 def _twin_of(url: Url) -> Url | None:

@@ -25,6 +25,22 @@ class RowReader:
         self.flush = self._workers.flush
 
     def submit(self, path: str, http_charset: str | None, on_rows: Callable[[Rows], None]) -> None:
+        def from_copy(output: bytes) -> None:
+            os.unlink(copy)
+            on_rows(Rows(output.decode(errors="replace")))
+
+        page = _read(path)
+        if has_ascii_markup(page):
+            self.submit_ascii(path, len(page), http_charset, on_rows)
+        else:
+            copy = self._shell.scratch_file(decode(page, http_charset))
+            self._workers.submit(copy, len(page), from_copy)
+
+    def submit_ascii(
+        self, path: str, size: int, http_charset: str | None, on_rows: Callable[[Rows], None]
+    ) -> None:
+        """For a page that is known to have ASCII markup."""
+
         def from_page(output: bytes) -> None:
             if output.isascii():
                 on_rows(Rows(output.decode()))
@@ -32,16 +48,7 @@ class RowReader:
                 charset = charset_of(_read(path), http_charset)
                 on_rows(Rows(to_text(output, charset), charset))
 
-        def from_copy(output: bytes) -> None:
-            os.unlink(copy)
-            on_rows(Rows(output.decode(errors="replace")))
-
-        page = _read(path)
-        if has_ascii_markup(page) and "\n" not in path:  # Names reach a stage one a line.
-            self._workers.submit(path, len(page), from_page)
-        else:
-            copy = self._shell.scratch_file(decode(page, http_charset))
-            self._workers.submit(copy, len(page), from_copy)
+        self._workers.submit(path, size, from_page)
 
 
 def _read(path: str) -> bytes:

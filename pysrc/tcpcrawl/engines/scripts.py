@@ -39,7 +39,7 @@ class ShellEngine:
         for path in paths:
             pipeline = _least_loaded(loads, lambda: _Pipeline(self.shell, steps))
             loads[pipeline] += os.path.getsize(path)
-            pipeline.write(os.fsencode(path) + b"\n")
+            pipeline.write(_name_line(path, self.shell))
         for pipeline in loads:
             pipeline.close()
         return (pipeline.output() for pipeline in loads)
@@ -53,6 +53,12 @@ class ShellEngine:
 
 def _in_batch_mode(step: Step) -> Step:
     return (step[0], "--batch", *step[1:])
+
+
+def _name_line(path: str, shell: Shell) -> bytes:
+    if "\n" in path:  # It would read as two names.
+        os.symlink(path, path := shell.scratch_name())
+    return os.fsencode(path) + b"\n"
 
 
 def _least_loaded(loads: dict[T, int], start: Callable[[], T]) -> T:
@@ -100,6 +106,7 @@ class _Worker:
 
     def __init__(self, shell: Shell, step: Step, selector: selectors.BaseSelector) -> None:
         self._name = step[0]
+        self._shell = shell
         self._pipes = pipes = Pipes(selector, self._on_data)
         self._process = shell.start(
             *_in_batch_mode(step), stdin=pipes.their_stdin, stdout=pipes.their_stdout
@@ -110,7 +117,7 @@ class _Worker:
         self._output = bytearray(b"\n")  # So that even an empty output ends in two line breaks.
 
     def submit(self, path: str, on_output: Callable[[bytes], None]) -> None:
-        self._names += os.fsencode(path) + b"\n"
+        self._names += _name_line(path, self._shell)
         self._waiting.append(on_output)
 
     def flush(self) -> None:

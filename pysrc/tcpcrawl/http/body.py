@@ -6,6 +6,7 @@ import zlib
 
 from tcpcrawl.http.messages import Body
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError
+from tcpcrawl.stages.decode import has_ascii_markup
 
 _PIECE = 1 << 20  # A small gzip stream can hold gigabytes, so it is unpacked a piece at a time.
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
@@ -21,6 +22,7 @@ class BodyWriter:
         self._path = path
         self._max_size = max_size
         self._received = self._size = 0
+        self._ascii_markup = True
         self._hash = hashlib.sha256()
         self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
 
@@ -39,7 +41,7 @@ class BodyWriter:
         if self._unpacker and self._received and not self._unpacker.eof:
             raise MalformedReplyError("gzip data cut short")
         os.close(self._file)
-        return Body(self._path, self._size, self._hash.hexdigest())
+        return Body(self._path, self._size, self._hash.hexdigest(), self._ascii_markup)
 
     def discard(self) -> None:
         os.close(self._file)
@@ -61,6 +63,7 @@ class BodyWriter:
         self._size += len(data)
         check_size(self._size, self._max_size)
         self._hash.update(data)
+        self._ascii_markup &= has_ascii_markup(data)
         while data:
             data = data[os.write(self._file, data) :]
 

@@ -37,6 +37,10 @@ class LocalFetcher:
             return True
         return any(not c.waiting or (not alone and c.takes_more_for(server)) for c in connections)
 
+    def awaits_replies(self) -> bool:
+        hosts = self._connections.values()
+        return bool(self._ready) or any(each.waiting for of_host in hosts for each in of_host)
+
     def submit(self, ticket: int, request: Request) -> None:
         server = self._server_at(request.url)
         if isinstance(server, Failure):
@@ -47,11 +51,15 @@ class LocalFetcher:
             self._reader_for(request)  # It starts up while the page is on its way.
 
     def extract(self, ticket: int, page: Page) -> None:
-        if page.body and page.request.rows and page.media_type in HTML_TYPES:
-            on_rows = partial(self._add_rows, ticket, page)
-            self._reader_for(page.request).submit(page.body.path, page.charset, on_rows)
-        else:
+        body = page.body
+        if not (body and page.request.rows and page.media_type in HTML_TYPES):
             self._ready.append((ticket, page))
+            return
+        reader, on_rows = self._reader_for(page.request), partial(self._add_rows, ticket, page)
+        if body.ascii_markup:
+            reader.submit_ascii(body.path, body.size, page.charset, on_rows)
+        else:
+            reader.submit(body.path, page.charset, on_rows)
 
     def poll(self, timeout: float) -> list[tuple[int, Page]]:
         connections = [each for of_host in self._connections.values() for each in of_host]

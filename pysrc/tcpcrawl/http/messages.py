@@ -29,6 +29,7 @@ class Body(NamedTuple):
     path: str
     size: int
     digest: str
+    ascii_markup: bool = False  # True if that is known without reading the file again.
 
 
 class Trouble(Enum):
@@ -92,6 +93,9 @@ class Fetcher(Protocol):
 
     def has_room(self, request: Request) -> bool:
         """Whether a request would go out at once."""
+
+    def awaits_replies(self) -> bool:
+        """False once all that is left to do is to extract rows."""
 
     def submit(self, ticket: int, request: Request) -> None: ...
 

@@ -90,7 +90,9 @@ class ReplyReader:
             lenient_optional_cr_before_lf=True,
             lenient_spaces_after_chunk_size=True,
         )
-        self._parse(b"\n".join(dict.fromkeys(text[:-1].split(b"\n"))) + b"\n")  # No repeats.
+        if text.lower().count(b"content-length") > 1:  # Stated twice alike, it is still clear.
+            text = b"\n".join(dict.fromkeys(text[:-1].split(b"\n"))) + b"\n"
+        self._parse(text)
         status, headers = self._parser.get_status_code(), self._headers
         self._headers = {}  # Trailers end up here, unread.
         if status < 200:
@@ -102,7 +104,7 @@ class ReplyReader:
         if self._method == "HEAD" or status in (204, 304):
             self._remaining = 0
         elif "content-length" in headers and not coding:
-            if not re.fullmatch("[0-9]+", headers["content-length"]):
+            if not headers["content-length"].isdecimal():
                 raise MalformedReplyError("malformed reply: invalid Content-Length")
             self._remaining = int(headers["content-length"])
         keep_alive = self._keep_alive and (self._chunked or self._remaining is not None)

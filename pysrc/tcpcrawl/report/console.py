@@ -12,7 +12,7 @@ _ERASE_LINE = "\r\x1b[K"
 class Console:
     def __init__(self, quiet: bool = False, verbose: bool = False) -> None:
         self._quiet = quiet
-        self._verbose = verbose
+        self.verbose = verbose
         is_watched = os.isatty(1) and os.isatty(2) and os.environ.get("TERM") != "dumb"
         self._is_live = is_watched and not quiet
         self._progress_is_shown = False
@@ -21,10 +21,6 @@ class Console:
         if not self._quiet:
             self.clear_progress()
             print(printable(line), flush=True)
-
-    def detail(self, line: str) -> None:
-        if self._verbose:
-            self.say(line)
 
     def aside(self, line: str) -> None:
         """A remark that is no part of the result. Safe in a signal handler."""

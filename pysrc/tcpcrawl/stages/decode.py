@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 
 def charset_in(content_type: str) -> str | None:
-    found = re.search(r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.IGNORECASE)
+    found = "=" in content_type and re.search(
+        r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.IGNORECASE
+    )
     return found[1] if found else None
 
 
@@ -48,5 +50,4 @@ def decoded_file(path: str, http_charset: str | None, store: Callable[[bytes], s
     with open(path, "rb", buffering=0) as file:
         page = file.read()
     decoded = decode(page, http_charset)
-    # Names reach a stage one a line.
-    return path if decoded is page and "\n" not in path else store(decoded)
+    return path if decoded is page else store(decoded)

@@ -1,8 +1,6 @@
 """crawl.db: what was saved where, and what each URL of the latest crawl came to."""
 
-import re
 import sqlite3
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
@@ -20,7 +18,6 @@ CREATE TABLE files (  -- One row for each saved page, kept from run to run.
     content_type TEXT, etag TEXT, last_modified TEXT, date TEXT, robots_tag TEXT,
     start TEXT, depth INTEGER, noindex INTEGER, gone INTEGER
 );
-CREATE INDEX files_by_path ON files (path COLLATE NOCASE);
 CREATE TABLE visits (  -- One row for each URL of the latest run.
     key TEXT PRIMARY KEY, url TEXT, host TEXT, depth INTEGER, referrer TEXT,
     outcome TEXT, status INTEGER, reason TEXT, location TEXT, target_key TEXT, final INTEGER
@@ -136,14 +133,8 @@ class Catalog:
         query = "SELECT * FROM files WHERE key NOT IN (SELECT key FROM visits)"
         return list(map(SavedFile._make, self._db.execute(query)))
 
-    def file_at(self, path: str) -> SavedFile | None:
-        if not path.isascii() and re.search("[\udc80-\udcff]", path):  # Not UTF-8, so not ours.
-            return None
-        for row in self._db.execute("SELECT * FROM files WHERE path = ? COLLATE NOCASE", (path,)):
-            saved = SavedFile(*row)
-            if saved.path == path or sys.platform == "darwin":  # Its disks ignore letter case.
-                return saved
-        return None
+    def files(self) -> Iterator[SavedFile]:
+        return map(SavedFile._make, self._db.execute("SELECT * FROM files"))
 
     def put_file(self, file: SavedFile) -> None:
         self._db.execute("REPLACE INTO files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", file)

@@ -4,7 +4,8 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from tcpcrawl.urls import Url
@@ -25,27 +26,27 @@ def plain_name(url: Url, is_html: bool) -> list[str]:
     name = _decoded((name or "index.html") + mark + query)
     if is_html and not name.lower().endswith(HTML_ENDINGS):
         name += ".html"
-    return [_decoded(url.host), *map(_decoded, folders), name]
+    return [url.host, *(map(_decoded, folders) if "%" in path else folders), name]
 
 
 class Namer:
-    def __init__(self, data: str, is_taken: Callable[[str], bool]) -> None:
+    def __init__(self, data: str, taken: Iterable[str]) -> None:
         self._data = data
-        self._is_taken = is_taken
+        self._taken = set(map(_as_compared, taken))
         self._folders: dict[tuple[str, ...], str] = {(): ""}
 
     def name(self, url: Url, is_html: bool) -> str:
-        """A free path relative to data/, whose folders exist."""
+        """A free path relative to data/, whose folders exist. It is not given out again."""
         *folders, name = plain_name(url, is_html)
         folder = self._folder(tuple(folders))
-        return folder + _first_fit(
-            name,
-            url.key,
-            lambda name: (
-                not self._is_taken(folder + name)
-                and not os.path.isdir(f"{self._data}/{folder}{name}")
-            ),
-        )
+        path = folder + _first_fit(name, url.key, lambda name: self._is_free(folder + name))
+        self._taken.add(_as_compared(path))
+        return path
+
+    def _is_free(self, path: str) -> bool:
+        # With a slash at its end, a path exists only as a folder.
+        is_folder = os.access(f"{self._data}/{path}/", os.F_OK)
+        return not is_folder and _as_compared(path) not in self._taken
 
     def _folder(self, parts: tuple[str, ...]) -> str:
         if parts not in self._folders:
@@ -58,12 +59,16 @@ class Namer:
 
     def _make(self, folder: str) -> bool:
         """False if a page has that name, or a symbolic link, which could lead out of data/."""
-        if self._is_taken(folder):
+        if _as_compared(folder) in self._taken:
             return False
         path = f"{self._data}/{folder}"
         if not os.path.lexists(path):
             os.makedirs(path)
         return stat.S_ISDIR(os.lstat(path).st_mode)
+
+
+def _as_compared(path: str) -> str:
+    return path.casefold() if sys.platform == "darwin" else path  # Its disks ignore letter case.
 
 
 def _first_fit(name: str, seed: str, is_free: Callable[[str], bool]) -> str:

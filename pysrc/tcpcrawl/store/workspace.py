@@ -16,6 +16,8 @@ class Workspace:
     def __init__(self, chosen: str | None) -> None:
         chosen = chosen or os.environ.get("TCPCRAWL_DIR")
         self.root = os.path.abspath(os.path.expanduser(chosen)) if chosen else f"/tmp/{_user()}"
+        if "\n" in self.root:
+            raise CommandError(f"the folder's name has a line break: {self.root}")
         self.data = f"{self.root}/data"
         self.catalog = f"{self.root}/crawl.db"
         self._is_default = not chosen
