@@ -1,4 +1,4 @@
-"""Usage: lexbor.py lexicon|links DATA OUTPUT. The analyzer's jobs, as one would write them on lexbor."""
+"""Usage: lexbor.py lexicon|links DATA OUTPUT. The analyzer's jobs, written on lexbor."""
 
 import re
 import sys

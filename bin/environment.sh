@@ -25,15 +25,20 @@ is_current() {
   [[ $wanted == "$made" ]]
 }
 
+# The system's own goes first: every user can read it, which is not so for one in a home folder.
 find_python() {
-  local python
-  for python in python3 python3.{20..11} python /usr/local/bin/python3 /usr/bin/python3; do
+  local python lacks_venv=''
+  for python in /usr/bin/python3 python3 python3.{20..11} python; do
     "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
-    echo "$python"
-    return
+    "$python" -c 'import ensurepip' 2>/dev/null && echo "$python" && return
+    lacks_venv=$("$python" -c 'import sys; print("python3.%d" % sys.version_info[1])')
   done
-  complain 'needs Python 3.11 or later, and found none. Install it with' \
-    '"apt install python3.11 python3.11-venv", "dnf install python3.11" or "brew install python"'
+  if [[ -n $lacks_venv ]]; then
+    complain "$lacks_venv cannot make a virtual environment; run: sudo apt install $lacks_venv-venv"
+  else
+    complain 'needs Python 3.11 or later, and found none; run one of:' \
+      '"sudo apt install python3.11-venv", "sudo dnf install python3.11", "brew install python"'
+  fi
 }
 
 # Usage: make_environment FOLDER [EXTRA]. It is built aside, so it is whole or absent.
@@ -45,10 +50,7 @@ make_environment() (
   echo "tcpcrawl: setting up its libraries, once, in $folder" >&2
 
   umask 022 # One install serves every user of the machine.
-  "$python" -m venv "$draft" >/dev/null 2>&1 ||
-    complain "$python cannot make a virtual environment. Install that part with" \
-      "\"apt install $("$python" -c 'import sys; print("python3.%d" % sys.version_info[1])')-venv\"" ||
-    exit
+  "$python" -m venv "$draft" >&2 || exit
   "$python" - "$root/pyproject.toml" "$extra" >"$draft/requirements.txt" <<'PYTHON'
 import sys, tomllib
 project = tomllib.load(open(sys.argv[1], "rb"))["project"]

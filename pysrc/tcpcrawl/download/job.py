@@ -38,7 +38,8 @@ class Download:
         self._shell = engine.shell
         self._console = console
         router = Router(settings.ca_file, settings.verify)
-        fetcher = LocalFetcher(engine, router, settings.connections, settings.timeout)
+        expect_many = settings.depth != 0 and settings.order == "fifo" and not settings.delay[1]
+        fetcher = LocalFetcher(engine, router, settings.connections, settings.timeout, expect_many)
         self._crawl = Crawl(settings, secrets, fetcher, self._on_tick)
         self._inbox = self._shell.scratch_name()
         os.mkdir(self._inbox)

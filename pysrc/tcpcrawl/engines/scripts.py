@@ -112,6 +112,8 @@ class _Worker:
             *_in_batch_mode(step), stdin=pipes.their_stdin, stdout=pipes.their_stdout
         )
         pipes.release_their_ends()
+        # All work passes through this one Python process, so it should not wait for a core.
+        os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 5)
         self._names = b""
         self._waiting: deque[Callable[[bytes], None]] = deque()
         self._output = bytearray(b"\n")  # So that even an empty output ends in two line breaks.

@@ -15,7 +15,10 @@ from tcpcrawl.urls import Url
 
 
 class LocalFetcher:
-    def __init__(self, engine: Engine, router: Router, connections: int, timeout: float) -> None:
+    def __init__(
+        self, engine: Engine, router: Router, connections: int, timeout: float, expect_many: bool
+    ) -> None:
+        self._warm_connections = connections if expect_many else 1
         self._engine = engine
         self._router = router
         self._max_connections = connections
@@ -47,8 +50,8 @@ class LocalFetcher:
             self._ready.append((ticket, Page(request, failure=server)))
             return
         self._connection_for(request, server).enqueue(ticket, request)
-        if request.rows:
-            self._reader_for(request)  # It starts up while the page is on its way.
+        if request.rows and request.rows not in self._readers:
+            self._warm_up(request, server)
 
     def extract(self, ticket: int, page: Page) -> None:
         body = page.body
@@ -101,9 +104,19 @@ class LocalFetcher:
             idle = next(connection for connection in connections if not connection.waiting)
             idle.close()
             connections.remove(idle)
-        new = Connection(server, self._engine, self._selector, self._timeout, self.extract)
-        connections.append(new)
-        return new
+        connections.append(self._connect(server))
+        return connections[-1]
+
+    def _warm_up(self, request: Request, server: Server) -> None:
+        """While the first page is on its way, start what its links will need."""
+        connections = self._connections[request.url.host]
+        connections[-1].flush()
+        self._reader_for(request)
+        while server.depth > 1 and len(connections) < self._warm_connections:
+            connections.append(self._connect(server))
+
+    def _connect(self, server: Server) -> Connection:
+        return Connection(server, self._engine, self._selector, self._timeout, self.extract)
 
     def _reader_for(self, request: Request) -> RowReader:
         if request.rows not in self._readers:
