@@ -157,7 +157,8 @@ function read_raw_text(    in_comment, nested) {
 # Tags that differ only in their values have one shape: a href="x"> and a href='y'> are a href="">.
 # This sets `shape`, and leaves the values in part[2], part[4] and so on.
 function has_ordinary_shape(markup,    total, i) {
-  if ((total = split(markup, part, "\"")) == 1) total = split(markup, part, "'")
+  # Given a plain "\"", original-awk would also split at line breaks.
+  if ((total = split(markup, part, /"/)) == 1) total = split(markup, part, /'/)
   shape = length(markup) < WINDOW ? part[1] : ""
   if (shape != "") for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
   if (!(shape in ordinary)) return 0

@@ -1,0 +1,71 @@
+"""The real manuals behind Apache, nginx and Python's http.server, held against wget."""
+
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from support.commands import ENVIRONMENT, write_tree
+from support.realservers import REAL_SITES, apache, free_port, listening, nginx, public_folder
+
+
+def html_in(files):
+    return {name: body for name, body in files.items() if name.endswith(".html")}
+
+
+@pytest.mark.parametrize("site", REAL_SITES.values(), ids=REAL_SITES)
+def test_we_save_every_page_that_wget_finds(lab, site, tmp_path):
+    with apache(site) as server:
+        lab.crawl(f"{server.host}/index.html")
+        log = server.take_log()
+        options = ["-q", "-r", "-l", "inf", "-nH", "--follow-tags=a,link,script", "-P", "wget"]
+        url = f"http://{server.host}/index.html"
+        subprocess.run(["wget", *options, url], cwd=tmp_path, env=ENVIRONMENT, timeout=120)
+    theirs = (tmp_path / "wget").rglob("*.html")
+    theirs = {str(path.relative_to(tmp_path / "wget")): path.read_bytes() for path in theirs}
+    assert len(theirs) > 500
+    assert html_in(lab.saved()) == theirs
+    asked = [line.target for line in log if line.method == "GET"]
+    assert len(asked) == len(set(asked))
+    assert len({line.client_port for line in log}) < len(log) / 20
+    assert set(lab.broken()) == {line.target for line in log[1:] if line.status == 404}
+
+
+@contextmanager
+def http_server(root, protocol):
+    port = free_port()
+    options = ["-b", "127.0.0.1", "-d", root, "-p", protocol, str(port)]
+    with listening([sys.executable, "-m", "http.server", *options], port):
+        yield type("Running", (), {"host": f"127.0.0.1:{port}"})
+
+
+SERVERS = {
+    "nginx": lambda root: nginx(root, extra="keepalive_requests 7;"),
+    "Apache without keep-alive": lambda root: apache(root, extra="KeepAlive Off"),
+    "http.server": lambda root: http_server(root, "HTTP/1.0"),
+    "http.server with keep-alive": lambda root: http_server(root, "HTTP/1.1"),
+}
+
+
+@pytest.mark.parametrize("start", SERVERS.values(), ids=SERVERS)
+def test_other_servers(lab, start):
+    site = REAL_SITES["postgresql"]
+    with start(site) as server:
+        lab.crawl(f"{server.host}/index.html", 1)
+    assert len(lab.saved()) > 100
+    assert all(body == (site / name).read_bytes() for name, body in lab.saved().items())
+
+
+def test_apache_over_https_with_gzip_and_then_304(lab, authority):
+    pages = {f"{n}.html": f"<a href={n + 1}.html><a href={2 * n}.html>" * 900 for n in range(200)}
+    # On loopback we ask for no compression, so this Apache asks in our place.
+    gzip = "SetOutputFilter DEFLATE\nRequestHeader set Accept-Encoding gzip"
+    with public_folder() as root:
+        write_tree(root, pages)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        with apache(root, tls=root / "pem", modules=["deflate", "headers"], extra=gzip) as server:
+            for status in (200, 304):
+                lab.crawl(f"https://{server.host}/0.html", "inf", "--ca-file", authority.path)
+                assert lab.saved() == {name: page.encode() for name, page in pages.items()}
+                assert [line.status for line in server.take_log()].count(status) == 200

@@ -1,0 +1,23 @@
+"""The scheduler with several hosts, on the real fetcher."""
+
+from tcpcrawl import urls
+from tcpcrawl.crawl.loop import Crawl
+from tcpcrawl.crawl.settings import Secrets, Settings
+from tcpcrawl.engines import engine_named
+from tcpcrawl.http.fetcher import LocalFetcher
+from tcpcrawl.http.messages import Request
+from tcpcrawl.http.routes import Router
+from tcpcrawl.shell import open_shell
+
+
+def test_hosts_are_taken_in_turn(serve, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    sites = [serve({None: "page"}, address=f"127.0.0.{number}") for number in (1, 2)]
+    settings = Settings(sites[0].url, depth=0, delay=(0.3, 0.3), obey_robots=False)
+    with open_shell(str(tmp_path)) as shell:
+        fetcher = LocalFetcher(engine_named("python", shell), Router(), 6, 20, expect_many=False)
+        crawl = Crawl(settings, Secrets(), fetcher, on_tick=lambda: None)
+        wanted = [urls.parse(f"{site.url}{number}") for site in sites for number in range(3)]
+        crawl.run(crawl.fetch(Request(url)) for url in wanted)
+    in_order = sorted(sites[0].log + sites[1].log, key=lambda request: request.time)
+    assert [request.target for request in in_order] == ["/0", "/0", "/1", "/1", "/2", "/2"]

@@ -1,0 +1,101 @@
+"""A second crawl of the same site."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from support.commands import the_one_line
+from support.scripted import linking, reply, then_close
+
+
+def tagged(body):
+    tag = f'"{hash(body)}"'
+    return lambda r: (
+        reply("", 304) if r.headers.get("if-none-match") == tag else reply(body, etag=tag)
+    )
+
+
+@pytest.fixture
+def site(lab, serve):
+    pages = {f"/{name}": tagged(name) for name in ("same", "changes", "goes", "d/hidden", "errs")}
+    site = serve(pages | {"/": tagged(linking(*pages))})
+    lab.crawl(site.url)
+    site.log.clear()
+    return site
+
+
+def test_an_unchanged_site_is_only_asked(lab, site):
+    times = {path: path.stat().st_mtime_ns for path in lab.folder.rglob("*.html")}
+    assert "0 new, 0 changed, 6 unchanged, 0 gone" in lab.crawl(site.url).stdout
+    assert all("if-none-match" in request.headers for request in site.log[1:])
+    assert times == {path: path.stat().st_mtime_ns for path in times}
+
+
+def test_new_changed_and_gone_and_only_prune_deletes(lab, site):
+    site.pages |= {"/": linking("same", "changes", "goes", "errs", "new"), "/new": "new"}
+    site.pages |= {"/changes": "other", "/goes": reply("", 410), "/errs": reply("", 500)}
+    del site.pages["/d/hidden"]
+    assert "1 new, 2 changed, 1 unchanged, 2 gone (kept" in lab.crawl(site.url).stdout
+    assert (len(lab.saved()), lab.broken()) == (7, ["/errs", "/goes"])
+    lexicon = lab.analyze("lexicon")
+    assert "goes" not in lexicon.stdout and "left out: 2 gone" in lexicon.stderr
+
+    lab.crawl(site.url, "inf", "--prune", "--max-pages", 3)
+    assert len(lab.saved()) == 7
+    assert "2 gone (removed)" in lab.crawl(site.url, "inf", "--prune").stdout
+    assert sorted(lab.saved()) == [
+        "changes.html",
+        "errs.html",
+        "index.html",
+        "new.html",
+        "same.html",
+    ]
+    assert not (lab.folder / "data" / site.host / "d").exists()
+
+
+def test_a_page_that_comes_back_is_read_again(lab, site):
+    site.pages["/goes"] = reply("", 404)
+    lab.crawl(site.url)
+    site.pages["/goes"] = tagged("goes")
+    lab.crawl(site.url)
+    assert "1 goes" in lab.analyze("lexicon").stdout
+
+
+def test_a_shallower_crawl_asks_for_nothing_deeper(lab, site):
+    lab.crawl(site.url, 0, "--prune")
+    assert (len(site.log), len(lab.saved())) == (2, 6)
+
+
+def test_a_deleted_or_edited_file_is_fetched_again(lab, site):
+    before, folder = lab.saved(), lab.folder / "data" / site.host
+    (folder / "same.html").write_text("SAME")
+    (folder / "d/hidden.html").unlink()
+    (folder / "d").rmdir()
+    lab.crawl(site.url)
+    assert lab.saved() == before
+
+
+def test_a_failed_fetch_keeps_the_good_copy(lab, site):
+    site.pages["/same"] = then_close(reply("ha", content_length=4))
+    lab.crawl(site.url, "inf", "--prune")
+    assert (lab.saved()["same.html"], lab.broken()) == (b"same", ["/same"])
+
+
+@pytest.mark.parametrize(("date", "is_conditional"), [("later", True), ("then", False)])
+def test_a_date_is_trusted_unless_it_is_the_second_of_the_fetch(lab, serve, date, is_conditional):
+    site = serve({"/": reply("page", last_modified="then", date=date)})
+    lab.crawl(site.url)
+    assert "1 unchanged" in lab.crawl(site.url).stdout
+    assert (site.log[-1].headers.get("if-modified-since") == "then") == is_conditional
+
+
+def test_a_newer_or_damaged_catalog_is_refused_and_left_alone(lab, site):
+    catalog = lab.folder / "crawl.db"
+    with closing(sqlite3.connect(catalog)) as database:
+        database.execute("PRAGMA user_version = 99")
+    for content, cause in ((catalog.read_bytes(), "format 99"), (b"junk" * 99, "not a database")):
+        catalog.write_bytes(content)
+        for command in (("crawler", site.url, 1), ("analyzer", "lexicon"), ("tcpcrawl", "status")):
+            assert cause in the_one_line(lab.run(*command, status=1))
+        assert catalog.read_bytes() == content

@@ -1,0 +1,61 @@
+"""The twins agree on seeded tag soup."""
+
+import random
+
+import pytest
+
+from support.commands import AWKS, script
+from support.twins import PAGE_STAGES, assert_script_gives, twin_outputs
+from tcpcrawl.engines.python import run_twin
+
+PIECES = [
+    *"<<<>>>\"\"''==//  \n\t\r\f-!?&;#",
+    *("<a ", "<A\n", "<a href=", ' href="x"', " href='y'", " HREF=z", ' title="', " id=", "</a>"),
+    *('<a href="1">', '<a href="', '<a title="t" href="', '">', '" id="', '<p id="', "<p>", "/>"),
+    *("<!--", "-->", "--!>", "<!", "<?", "</", "<body>", "</body>", "<BODY ", "<link href=l>"),
+    *("<script>", "</script>", "<script ", "</SCRIPT ", "<style>", "</style>", "<title>"),
+    *("</title>", "<textarea>", "</textarea>", "word", "Éé", "&amp;", "&#10;", "1e3", "nan"),
+]
+
+
+def soup(generator, most_pieces):
+    pieces = generator.choices(PIECES, k=generator.randrange(most_pieces))
+    if generator.random() < 0.1:  # So that tags straddle the slices in which awk scans them.
+        filler = generator.choice("x /") * generator.randrange(4080, 4100)
+        pieces.insert(generator.randrange(len(pieces) + 1), filler)
+    return "".join(pieces).encode()
+
+
+@pytest.mark.parametrize("step", PAGE_STAGES.values(), ids=PAGE_STAGES)
+def test_page_stages(step, tmp_path):
+    generator = random.Random(1)
+    paths = [tmp_path / str(number) for number in range(4000)]
+    for path in paths:
+        path.write_bytes(soup(generator, 30))
+    outputs = twin_outputs(step, paths)
+    assert sum(map(bool, outputs)) > 1000
+    for awk in AWKS:
+        assert_script_gives(outputs, step, paths, awk)
+
+
+@pytest.mark.parametrize("awk", AWKS)
+def test_word_stages(awk):
+    generator = random.Random(2)
+    noise = bytes(generator.choices(range(1, 256), k=20000))
+    data = soup(generator, 20000) + noise + b"\n"
+    counts = run_twin(("words",), data)
+    for step in (("entities",), ("words",), ("words", "--references")):
+        assert script(*step, data=data, awk=awk) == run_twin(step, data)
+    assert script("rank", data=counts) == run_twin(("rank",), counts)
+
+
+@pytest.mark.parametrize("awk", AWKS)
+def test_outgoing(awk):
+    generator = random.Random(3)
+    parts = [*"/?#:.", "//", "http", "HTTPS:", "h:81", "a", "pdf", ".CSS", ".html", "é", " ", "1"]
+    rows = "".join(
+        f"h:81\t{page}\t{''.join(generator.choices(parts, k=generator.randrange(6)))}\n"
+        for page in generator.sample(range(500), 500)
+        for _ in range(10)
+    ).encode()
+    assert script("outgoing", data=rows, awk=awk) == run_twin(("outgoing",), rows)
