@@ -12,7 +12,7 @@ launch() {
   fi
   # -S, with the libraries' folder named here, saves a few milliseconds at every start.
   local libraries=("$folder"/lib/python*/site-packages)
-  PYTHONPATH=$root/pysrc:${libraries[0]} exec "$folder/bin/python" -S -P -c \
+  PYTHONPATH=$root/pysrc:${libraries[0]} exec "$folder/bin/python" -S -P -X utf8 -c \
     "from tcpcrawl.cli.main import $1; $1()" "${@:2}"
 }
 

@@ -1,6 +1,7 @@
 """Starts the scripts in lib/, and sees to it that neither they nor their files outlive us."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,14 @@ def open_shell(folder: str) -> Iterator["Shell"]:
     with trap(shell.close):
         os.mkdir(shell.scratch, 0o700)
         yield shell
+
+
+def remove_scratch(folder: str, name: str) -> None:
+    """For the folder of an earlier run whose watcher died with it, as in a power cut."""
+    if re.fullmatch(r"\.scratch-\w+", name) and os.path.isdir(f"{folder}/{name}"):
+        import shutil
+
+        shutil.rmtree(f"{folder}/{name}", ignore_errors=True)
 
 
 class Shell:

@@ -74,7 +74,8 @@ def test_outgoing_links(lab):
         <a href="long-\n  name.html"><a href="schedule.html#top"><!-- <a href="no.html"> -->
         <a href="host:81/own"><a href="esc\x1b[2J"><a href="é">"""
     lab.put({"host:81/index.html": page, "host:81/a/b.htm": linking("../"), "host:81/no.html": ""})
-    links = "http://example.org/x, schedule.html#top, q?a=1&b=2, long-name.html, host:81/own, esc%1B[2J, é"
+    links = "http://example.org/x, schedule.html#top, q?a=1&b=2, long-name.html"
+    links += ", host:81/own, esc%1B[2J, é"
     expected = f"a/b.htm -> ../\nindex.html -> {links}\n"
     assert lab.analyze("show-outgoing-links").stdout == expected
     assert (lab.folder / "outgoinglinks.txt").read_text() == expected

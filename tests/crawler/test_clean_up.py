@@ -71,6 +71,17 @@ def test_kill_9(lab, stuck, kill):
     assert sorted(lab.saved()) == ["index.html", "whole.html"]
 
 
+def test_the_next_crawl_cleans_up_if_the_watcher_died_too(lab, stuck, serve):
+    crawler = psutil.Process(stuck().pid)
+    crawler.suspend()
+    for process in [*crawler.children(recursive=True), crawler]:
+        process.kill()
+    crawler.wait()
+    assert any(name.startswith(".scratch") for name in lab.litter())
+    lab.crawl(serve({"/": "page"}).url)
+    assert lab.litter() == []
+
+
 def test_nohup_outlives_a_hang_up(lab, stuck):
     process = stuck(before=["nohup"])
     process.send_signal(signal.SIGHUP)

@@ -46,7 +46,7 @@ def test_resume_ends_as_an_unbroken_run_does(lab, running, stop, tmp_path_factor
     assert "stopped" in lab.run("tcpcrawl", "status").stdout
     summary = lab.run("crawler", "--resume").stdout
     repeated = [target for target, total in Counter(site.asked()).items() if total > 1]
-    assert len(repeated) < 12
+    assert len(repeated) <= 6
 
     unbroken = Lab(tmp_path_factory.mktemp("unbroken"))
     unbroken.crawl(site.url, "inf", "--exclude", "excluded")

@@ -15,8 +15,8 @@ def test_hosts_are_taken_in_turn(serve, tmp_path, monkeypatch):
     sites = [serve({None: "page"}, address=f"127.0.0.{number}") for number in (1, 2)]
     settings = Settings(sites[0].url, depth=0, delay=(0.3, 0.3), obey_robots=False)
     with open_shell(str(tmp_path)) as shell:
-        fetcher = LocalFetcher(engine_named("python", shell), Router(), 6, 20, expect_many=False)
-        crawl = Crawl(settings, Secrets(), fetcher, on_tick=lambda: None)
+        fetcher = LocalFetcher(engine_named("python", shell), Router(), 6, 20)
+        crawl = Crawl(settings, Secrets(), fetcher, on_step=lambda: None)
         wanted = [urls.parse(f"{site.url}{number}") for site in sites for number in range(3)]
         crawl.run(crawl.fetch(Request(url)) for url in wanted)
     in_order = sorted(sites[0].log + sites[1].log, key=lambda request: request.time)

@@ -112,9 +112,11 @@ def test_receiving_times_out(lab, serve):
 
 def test_connecting_times_out(lab):
     """Once a listener's queue is full, the kernel leaves further connections unanswered."""
-    with socket.create_server(("127.0.0.1", 0), backlog=0) as full:
-        with socket.create_connection(full.getsockname()):
-            result = lab.crawl(f"127.0.0.1:{full.getsockname()[1]}", 1, "--timeout", 1, status=1)
+    with (
+        socket.create_server(("127.0.0.1", 0), backlog=0) as full,
+        socket.create_connection(full.getsockname()),
+    ):
+        result = lab.crawl(f"127.0.0.1:{full.getsockname()[1]}", 1, "--timeout", 1, status=1)
     assert the_one_line(result).endswith("no connection within 1 s")
 
 

@@ -160,15 +160,15 @@ def test_secrets_go_to_the_start_origin_alone(lab, serve):
 
 def test_secrets_stay_out_of_children_output_and_files(one_lab, serve, https):
     lab, site = one_lab, https({"/": linking("stuck"), "/stuck": silence})
-    env = {"https_proxy": f"http://me:secret@{serve({None: tunnel_to(site)}).host}"}
-    options = ["-v", "--insecure", "--header", "A: secret"]
-    process = lab.start("crawler", f"https://me:secret@{site.host}/", 1, *options, env=env)
+    env = {"https_proxy": f"http://me:hunter2@{serve({None: tunnel_to(site)}).host}"}
+    options = ["-v", "--insecure", "--header", "A: hunter2"]
+    process = lab.start("crawler", f"https://me:hunter2@{site.host}/", 1, *options, env=env)
     wait_until(lambda: "/stuck" in site.asked())
     children = [" ".join(child.cmdline()) for child in psutil.Process(process.pid).children(True)]
     process.terminate()
     assert any("s_client" in child for child in children)
-    assert "secret" not in "".join([*children, *process.communicate()])
-    assert b"secret" not in (lab.folder / "crawl.db").read_bytes()
+    assert "hunter2" not in "".join([*children, *process.communicate()])
+    assert b"hunter2" not in (lab.folder / "crawl.db").read_bytes()
     assert "give it again" in lab.run("crawler", "--resume", status=2).stderr
 
 

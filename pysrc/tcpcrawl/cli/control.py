@@ -12,7 +12,7 @@ from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.report.wording import size_in_words
 from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, Run, State, open_catalog
-from tcpcrawl.store.inbox import send_order
+from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
 
 _DONE = {
@@ -50,7 +50,7 @@ def run(options: Namespace, program: str) -> None:
             raise CommandError(f"no crawl is running in {workspace.root}")
         host = _known_host(options.host, catalog, last) if options.command == "skip" else ""
 
-    send_order(last.inbox, options.command, host)
+    Inbox(workspace.root, last.scratch).send(options.command, host)
     while options.command == "stop" and workspace.is_locked():
         time.sleep(0.02)
     console.say(_DONE[options.command].format(host=host))

@@ -21,10 +21,13 @@ class Host:
         self.refusals_in_a_row = 0
 
     @property
+    def has_delay(self) -> bool:
+        return bool(self._delay[1] or self.crawl_delay or self._penalty)
+
+    @property
     def is_ready(self) -> bool:
         """A host with any delay gets one request at a time."""
-        is_occupied = self._in_flight and (self._delay[1] or self.crawl_delay or self._penalty)
-        return not is_occupied and time.monotonic() >= self.not_before
+        return not (self._in_flight and self.has_delay) and time.monotonic() >= self.not_before
 
     def on_request(self) -> None:
         self._in_flight += 1

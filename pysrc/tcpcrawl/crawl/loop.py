@@ -4,7 +4,6 @@ frontier → Request → Fetcher → Page → policy → files, catalog
     ↑______________________________|
 """
 
-import time
 from collections.abc import Callable, Iterator
 
 from tcpcrawl import urls
@@ -27,16 +26,16 @@ from tcpcrawl.urls import Url
 MAX_REDIRECTS = 20
 _MAX_UNDER_WAY = 1024
 _STARTS_PER_STEP = 128
-_TICK = 0.2  # Seconds.
+_LONGEST_STEP = 0.1  # Seconds.
 
 
 class Crawl:
     def __init__(
-        self, settings: Settings, secrets: Secrets, fetcher: Fetcher, on_tick: Callable[[], None]
+        self, settings: Settings, secrets: Secrets, fetcher: Fetcher, on_step: Callable[[], None]
     ) -> None:
         start = urls.parse(settings.start)
         self._settings = settings
-        self._on_tick = on_tick
+        self._on_step = on_step
         self.scope = Scope(start, settings.include, settings.exclude)
         self.frontier = Stack() if settings.order == "lifo" else Frontier()
         self.frontier.add(Visit(start, depth=0, is_start=True))
@@ -59,7 +58,6 @@ class Crawl:
 
     def run(self, tasks: Iterator[Task | None]) -> None:
         """Run tasks side by side. None stands for "no more until one has ended"."""
-        next_tick = time.monotonic()
         while True:
             # A few at a time, so that the first requests are on their way while the rest start.
             room = min(_MAX_UNDER_WAY - self.under_way, _STARTS_PER_STEP)
@@ -70,10 +68,8 @@ class Crawl:
                 advance(self._counted(task))
             if not started and not self.under_way:
                 return
-            self.scheduler.step(0 if started else max(0, next_tick - time.monotonic()))
-            if time.monotonic() >= next_tick:
-                next_tick = time.monotonic() + _TICK
-                self._on_tick()
+            self.scheduler.step(0 if started else _LONGEST_STEP)
+            self._on_step()
 
     async def fetch(self, request: Request, referrer: Url | None = None) -> Page:
         objection = await self._robots.objection_to(request.url)

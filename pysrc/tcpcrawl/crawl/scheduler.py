@@ -17,6 +17,7 @@ _Turn = tuple[Request, Future[Failure | None]]
 class Scheduler:
     def __init__(self, fetcher: Fetcher, settings: Settings) -> None:
         self._fetcher = fetcher
+        self._expects_many = settings.depth != 0 and settings.order == "fifo"
         self._window = settings.window
         self._queues: dict[str, deque[_Turn]] = {}
         self._submitted: dict[int, Future[Page]] = {}
@@ -47,6 +48,10 @@ class Scheduler:
         reply = self._submitted[ticket] = Future()
         self._fetcher.submit(ticket, request)
         host.on_request()
+        if self._expects_many and request.rows:  # The start page.
+            self._expects_many = False
+            if not host.has_delay:
+                self._fetcher.warm_up(request.url)
         page = await reply
         host.on_reply()
         return page

@@ -16,9 +16,12 @@ from tcpcrawl.errors import InterruptedCrawlError
 from tcpcrawl.http.fetcher import LocalFetcher
 from tcpcrawl.http.routes import Router
 from tcpcrawl.report.console import Console
+from tcpcrawl.shell import remove_scratch
 from tcpcrawl.store.catalog import Catalog, Outcome, Run, SavedFile, State, VisitRecord
-from tcpcrawl.store.inbox import take_orders
+from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
+
+_LOOK_EVERY = 0.15  # Seconds between looks at the inbox, and between progress lines.
 
 
 class Download:
@@ -38,15 +41,17 @@ class Download:
         self._shell = engine.shell
         self._console = console
         router = Router(settings.ca_file, settings.verify)
-        expect_many = settings.depth != 0 and settings.order == "fifo" and not settings.delay[1]
-        fetcher = LocalFetcher(engine, router, settings.connections, settings.timeout, expect_many)
-        self._crawl = Crawl(settings, secrets, fetcher, self._on_tick)
-        self._inbox = self._shell.scratch_name()
-        os.mkdir(self._inbox)
-        catalog.begin_run(Run(json.dumps(settings._asdict()), State.RUNNING, self._inbox), resume)
+        fetcher = LocalFetcher(engine, router, settings.connections, settings.timeout)
+        self._crawl = Crawl(settings, secrets, fetcher, self._on_step)
+        if last := catalog.run():
+            remove_scratch(workspace.root, last.scratch)
+        scratch = os.path.basename(self._shell.scratch)
+        self._inbox = Inbox(workspace.root, scratch)
+        self._inbox.open()
+        catalog.begin_run(Run(json.dumps(settings._asdict()), State.RUNNING, scratch), resume)
         self._copies = Copies(workspace.data, catalog)
         self._policy = SavePages(settings, catalog, self._copies, self._on_record)
-        self._began = time.monotonic()
+        self._began = self._next_look = time.monotonic()
         self._failures = 0
         self._has_skipped_a_host = False
         self._was_out_of_hours = False
@@ -99,9 +104,14 @@ class Download:
         if self._console.verbose:
             self._console.say(_in_one_line(record))
 
-    def _on_tick(self) -> None:
-        self._catalog.commit()
-        take_orders(self._inbox, self._obey)
+    def _on_step(self) -> None:
+        self._catalog.commit()  # So that a resumed run repeats only what was in flight.
+        if time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _LOOK_EVERY
+            self._inbox.take(self._obey)
+            self._show_progress()
+
+    def _show_progress(self) -> None:
         crawl = self._crawl
         is_out_of_hours = crawl.scheduler.is_out_of_hours
         if is_out_of_hours and not self._was_out_of_hours and self._settings.window:

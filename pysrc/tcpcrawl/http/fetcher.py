@@ -15,10 +15,7 @@ from tcpcrawl.urls import Url
 
 
 class LocalFetcher:
-    def __init__(
-        self, engine: Engine, router: Router, connections: int, timeout: float, expect_many: bool
-    ) -> None:
-        self._warm_connections = connections if expect_many else 1
+    def __init__(self, engine: Engine, router: Router, connections: int, timeout: float) -> None:
         self._engine = engine
         self._router = router
         self._max_connections = connections
@@ -50,8 +47,16 @@ class LocalFetcher:
             self._ready.append((ticket, Page(request, failure=server)))
             return
         self._connection_for(request, server).enqueue(ticket, request)
-        if request.rows and request.rows not in self._readers:
-            self._warm_up(request, server)
+        if request.rows:
+            self._reader_for(request)  # It starts up while the first page is on its way.
+
+    def warm_up(self, url: Url) -> None:
+        server, connections = self._servers.get(url.origin), self._connections.get(url.host, [])
+        for connection in connections:
+            connection.flush()
+        # A server that we know nothing good of may have one thread, and wait on an idle line.
+        while server and server.depth > 1 and 0 < len(connections) < self._max_connections:
+            connections.append(self._connect(server))
 
     def extract(self, ticket: int, page: Page) -> None:
         body = page.body
@@ -106,14 +111,6 @@ class LocalFetcher:
             connections.remove(idle)
         connections.append(self._connect(server))
         return connections[-1]
-
-    def _warm_up(self, request: Request, server: Server) -> None:
-        """While the first page is on its way, start what its links will need."""
-        connections = self._connections[request.url.host]
-        connections[-1].flush()
-        self._reader_for(request)
-        while server.depth > 1 and len(connections) < self._warm_connections:
-            connections.append(self._connect(server))
 
     def _connect(self, server: Server) -> Connection:
         return Connection(server, self._engine, self._selector, self._timeout, self.extract)

@@ -99,6 +99,9 @@ class Fetcher(Protocol):
 
     def submit(self, ticket: int, request: Request) -> None: ...
 
+    def warm_up(self, url: Url) -> None:
+        """A hint: many requests to this URL's origin are about to follow."""
+
     def extract(self, ticket: int, page: Page) -> None:
         """Fill in the rows of a page that is already on disk."""
 

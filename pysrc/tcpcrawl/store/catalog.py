@@ -22,7 +22,7 @@ CREATE TABLE visits (  -- One row for each URL of the latest run.
     key TEXT PRIMARY KEY, url TEXT, host TEXT, depth INTEGER, referrer TEXT,
     outcome TEXT, status INTEGER, reason TEXT, location TEXT, target_key TEXT, final INTEGER
 );
-CREATE TABLE run (settings TEXT, state TEXT, inbox TEXT);  -- One row.
+CREATE TABLE run (settings TEXT, state TEXT, scratch TEXT);  -- One row.
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -85,7 +85,7 @@ class VisitRecord(NamedTuple):
 class Run(NamedTuple):
     settings: str  # JSON.
     state: State
-    inbox: str  # The folder in which the running crawl looks for orders.
+    scratch: str  # The name of its scratch folder.
 
 
 @contextmanager

@@ -9,19 +9,25 @@ from tcpcrawl.errors import CommandError
 _PATIENCE = 10  # Seconds.
 
 
-def send_order(inbox: str, command: str, argument: str = "") -> None:
-    """Returns once the crawl has carried it out."""
-    order = f"{inbox}/{time.time_ns()} {command} {os.fsencode(argument).hex()}"
-    os.close(os.open(order, os.O_CREAT | os.O_WRONLY))
-    deadline = time.monotonic() + _PATIENCE
-    while os.path.exists(order):
-        if time.monotonic() > deadline:
-            raise CommandError("the crawl does not respond; the order stands until it does")
-        time.sleep(0.02)
+class Inbox:
+    def __init__(self, folder: str, scratch: str) -> None:
+        self._path = f"{folder}/{scratch}/inbox"
 
+    def open(self) -> None:
+        os.mkdir(self._path)
 
-def take_orders(inbox: str, obey: Callable[[str, str], None]) -> None:
-    for name in sorted(os.listdir(inbox)):
-        _, command, argument = name.split(" ")
-        obey(command, os.fsdecode(bytes.fromhex(argument)))
-        os.unlink(f"{inbox}/{name}")
+    def send(self, command: str, host: str = "") -> None:
+        """Returns once the crawl has carried out the order."""
+        order = f"{self._path}/{time.time_ns()} {command} {host}"
+        os.close(os.open(order, os.O_CREAT | os.O_WRONLY, 0o600))
+        deadline = time.monotonic() + _PATIENCE
+        while os.path.exists(order):
+            if time.monotonic() > deadline:
+                raise CommandError("the crawl does not respond; the order stands until it does")
+            time.sleep(0.02)
+
+    def take(self, obey: Callable[[str, str], None]) -> None:
+        for name in sorted(os.listdir(self._path)):
+            _, command, host = name.split(" ")
+            obey(command, host)
+            os.unlink(f"{self._path}/{name}")
