@@ -3,8 +3,12 @@
 root=${BASH_SOURCE[0]%/bin/*}
 
 # Usage: launch PROGRAM [ARGUMENT...]
-# Uses the checkout's own .venv or, if that cannot be made, one in the user's cache.
 launch() {
+  run_python -c "from tcpcrawl.cli.main import $1; $1()" "${@:2}"
+}
+
+# In the checkout's own .venv or, if that cannot be made, in one in the user's cache.
+run_python() {
   local folder=$root/.venv
   if ! is_current "$folder"; then
     [[ -w $root ]] || folder=${XDG_CACHE_HOME:-$HOME/.cache}/tcpcrawl/venv
@@ -12,8 +16,7 @@ launch() {
   fi
   # -S, with the libraries' folder named here, saves a few milliseconds at every start.
   local libraries=("$folder"/lib/python*/site-packages)
-  PYTHONPATH=$root/pysrc:${libraries[0]} exec "$folder/bin/python" -S -P -X utf8 -c \
-    "from tcpcrawl.cli.main import $1; $1()" "${@:2}"
+  PYTHONPATH=$root/pysrc:${libraries[0]} exec "$folder/bin/python" -S -P -X utf8 "$@"
 }
 
 # An environment keeps a copy of the pyproject.toml that it was made from.

@@ -2,7 +2,8 @@
 # Usage: entities.sh < text
 # Puts a blank in place of each special character: &name; &#10; or &#xA;.
 # The shorter s/&[^;]*;/ /g would eat most of "R&D is fun;".
-source "$(dirname "$0")/common.sh"
+lib=$(dirname "$0")
+source "$lib/common.sh"
 
 (($# == 0)) || usage '< text'
 

@@ -2,7 +2,8 @@
 # Usage: fetch.sh HOST PORT PATH > body
 # The lab's own exchange for one URL: send a request, read the status, cut off the head.
 # Exits 1, with the cause on stderr, unless the status is 200.
-source "$(dirname "$0")/common.sh"
+lib=$(dirname "$0")
+source "$lib/common.sh"
 
 (($# == 3)) || usage 'HOST PORT PATH > body'
 host=$1 port=$2 path=$3

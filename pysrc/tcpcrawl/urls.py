@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ada_url import URL, join_url
+from ada_url import URL, join_url, normalize_url
 
 _WEB_URL = re.compile(r"(https?)://(?:[^/]*@)?([^/]+)([^#]*)")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
@@ -39,12 +39,12 @@ class Url(NamedTuple):
         return int(given[1]) if given else {"http": 80, "https": 443}[self.scheme]
 
 
-def resolve(base: str, link: str) -> Url | None:
+def resolve(base: str | None, link: str) -> Url | None:
     """The link's URL without credentials or fragment; None unless it is http or https.
 
     Raises ValueError if the link is malformed.
     """
-    parts = _WEB_URL.match(join_url(base, link))
+    parts = _WEB_URL.match(join_url(base, link) if base else normalize_url(link))
     if not parts:
         return None
     scheme, host, target = parts.groups()
@@ -54,8 +54,7 @@ def resolve(base: str, link: str) -> Url | None:
 
 def parse(typed: str) -> Url:
     """A URL as a person types it, perhaps without its scheme. Raises ValueError."""
-    text = with_scheme(typed)
-    url = resolve(text, text)
+    url = resolve(None, with_scheme(typed))
     if url is None:
         raise ValueError("only http and https can be crawled")
     return url

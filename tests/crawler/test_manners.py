@@ -9,7 +9,8 @@ import pytest
 
 from support.commands import the_one_line, wait_until
 from support.scripted import APACHE, after, in_turn, linking, redirect, reply, silence
-from tcpcrawl import __version__
+from tcpcrawl import __version__, urls
+from tcpcrawl.crawl.robots import parse_rules
 from tcpcrawl.crawl.scheduler import is_within
 
 ROBOTS = "User-agent: *\nDisallow: /\n\nUser-agent: TCPcrawl\nDisallow: /no\nAllow: /no/but$\n"
@@ -34,6 +35,14 @@ def test_robots_txt(lab, serve, content):
     site.log.clear()
     lab.crawl(site.url, 1, "--ignore-robots")
     assert ("/no" in site.asked(), site.requests_for("/robots.txt")) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("agent", "is_ours"), [("tcp", False), ("tcpcrawler", False), ("TCPCRAWL/2.0 # us", True)]
+)
+def test_a_group_is_ours_only_by_our_whole_name(agent, is_ours):
+    rules = parse_rules(f"User-agent: {agent}\nDisallow: /\n".encode())
+    assert bool(rules.objection(urls.parse("host/page"))) == is_ours
 
 
 @pytest.mark.parametrize(

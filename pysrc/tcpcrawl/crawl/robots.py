@@ -20,6 +20,7 @@ _MAX_SIZE = 20_000_000
 _PARSED_SIZE = 512 * 1024
 _LIFETIME = 24 * 3600
 _FORBIDDEN = Failure(Trouble.SKIPPED, "forbidden by robots.txt")
+_AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
 _META = re.compile(rf"\tmeta\tname= *(?i:robots|{AGENT}) *\tcontent=([^\t\n]*)")
 _FOR_AGENT = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:")
 
@@ -37,7 +38,13 @@ def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
 
     if len(content) > _PARSED_SIZE:  # Half a rule would be another rule.
         content = content[:_PARSED_SIZE].rpartition(b"\n")[0]
-    rules = Protego.parse(decode(content, "utf-8").decode("utf-8-sig", "replace"))
+    text = decode(content, "utf-8").decode(errors="replace").lstrip("\ufeff\ufffd")
+    # Protego would take a group for "tcp" to be ours, and pass over one for "tcpcrawl/1.0".
+    rules = Protego.parse(
+        _AGENT_LINE.sub(
+            lambda line: line[1] + (agent if line[2].lower() == agent.lower() else "-"), text
+        )
+    )
     delay = rules.crawl_delay(agent) or 0
     return Rules(
         lambda url: None if rules.can_fetch(str(url), agent) else _FORBIDDEN,

@@ -1,0 +1,34 @@
+BATS ?= bats
+TOOLS := .venv-dev/bin
+PYTHON := PYTHONPATH=pysrc:tests $(TOOLS)/python
+SHELL_FILES := $(wildcard bin/* lib/*.sh tests/bats/*.bats) .ci/run
+
+.PHONY: install demo test test-tools lint bench clean
+
+install: # Sets up .venv, which then serves every user of this checkout.
+	@bin/run-python -m compileall -q pysrc
+
+demo:
+	@bin/run-python examples/demo.py
+
+# Most tests wait on a server, so more of them run at once than there are cores.
+test: lint
+	$(PYTHON) -m pytest -q -n 4
+	$(PYTHON) -m support.realservers examples/site $(BATS) tests/bats
+
+lint: test-tools
+	$(TOOLS)/ruff check .
+	$(TOOLS)/ruff format --check .
+	$(PYTHON) -m mypy
+	$(PYTHON) -c 'from importlinter.cli import lint_imports_command as lint; lint()'
+	$(TOOLS)/shellcheck $(SHELL_FILES)
+
+test-tools:
+	@bin/install-tools test
+
+bench: install # One job alone: make bench JOBS=lexicon
+	@bin/install-tools bench
+	$(PYTHON) bench/run.py $(JOBS)
+
+clean:
+	rm -rf .venv .venv-dev .*_cache .hypothesis dist

@@ -1,0 +1,103 @@
+"""The ways in: a fresh clone, a read-only one, a wheel, and a git URL."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from support.commands import ENVIRONMENT, ROOT
+from support.realservers import public_folder
+from support.scripted import linking
+
+NOBODY = 65534
+
+
+def run(*command, status=0, env=None, **options):
+    env = ENVIRONMENT | (env or {})
+    result = subprocess.run(command, env=env, capture_output=True, text=True, **options)
+    assert result.returncode == status, result.stderr
+    return result
+
+
+@pytest.fixture(scope="module")
+def source():
+    """A repository with this checkout's files as they are now, under a name with a blank."""
+    with public_folder() as folder:
+        copy = folder / "my clone"
+        ignored = shutil.ignore_patterns(".git", ".venv*", ".*_cache", "__pycache__")
+        shutil.copytree(ROOT, copy, symlinks=True, ignore=ignored)
+        run("git", "init", "-q", cwd=copy)
+        run("git", "add", "-A", cwd=copy)
+        run("git", "-c", "user.name=t", "-c", "user.email=t@t.test", "commit", "-qm", "t", cwd=copy)
+        yield copy
+
+
+@pytest.fixture
+def main_job(serve):
+    def do(programs, folder, **options):
+        site = serve({"/": linking("a"), "/a": "the café"})
+        options |= {
+            "env": {"TCPCRAWL_DIR": f"{folder}/results", "HOME": "/nonexistent"},
+            "cwd": "/",
+        }
+        assert "Saved 2 pages" in run(programs / "crawler", site.url, "1", **options).stdout
+        assert run(programs / "analyzer", "lexicon", **options).stdout == "1 café\n1 link\n"
+        links = run(programs / "tcpcrawl", "analyze", "show-outgoing-links", **options)
+        assert links.stdout == "index.html -> a\n"
+
+    return do
+
+
+def test_a_fresh_clone_sets_itself_up_and_then_serves_other_users(source, main_job, tmp_path):
+    with public_folder() as folder:
+        clone = folder / "my clone"
+        run("git", "clone", "-q", source, clone)
+        demo = run("make", "demo", cwd=clone, env={"TCPCRAWL_DIR": str(tmp_path)})
+        assert demo.stderr.count("setting up") == 1
+        assert "3 hello\n" in demo.stdout and "index.html -> schedule.html" in demo.stdout
+        assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
+
+        (folder / "home").mkdir()
+        user = {}
+        if os.geteuid() == 0:
+            os.chown(folder / "home", NOBODY, NOBODY)
+            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+            refused = run(clone / "crawler", "127.0.0.1:9", "0", "--dir", folder, status=1, **user)
+            assert refused.stderr.startswith(f"crawler: cannot write to {folder};")
+        main_job(clone / "bin", folder / "home", **user)
+
+
+@pytest.mark.parametrize(
+    ("python", "advice"),
+    [
+        ("false", "Python 3.11 or later"),
+        ("[[ $2 != *ensurepip ]] && echo python3.12", "apt install python3.12-venv"),
+    ],
+)
+def test_a_python_that_will_not_do_is_explained(python, advice):
+    """Shell functions stand in for every Python that the launcher looks for."""
+    names = "/usr/bin/python3 python3 python python3.{11..20}"
+    script = f"""source {ROOT}/bin/environment.sh
+        for name in {names}; do eval "function $name {{ $1; }}"; done; find_python"""
+    assert advice in run("bash", "-c", script, "test", python, status=1).stderr
+
+
+def test_a_newer_python_is_found_beside_an_older_one():
+    script = f"""source {ROOT}/bin/environment.sh
+        for name in /usr/bin/python3 python3 python3.{{11..20}}; do
+          eval "function $name {{ [[ $name == python3.12 ]]; }}"
+        done; find_python"""
+    assert run("bash", "-c", script).stdout == "python3.12\n"
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_installed_outside_the_checkout(source, main_job, tmp_path, way):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip, package = [tmp_path / "venv/bin/python", "-m", "pip", "-q"], f"git+{source.as_uri()}"
+    if way == "wheel":
+        run(*pip, "wheel", "--no-deps", "-w", tmp_path, source)
+        (package,) = tmp_path.glob("tcpcrawl-*.whl")
+    run(*pip, "install", package)
+    main_job(tmp_path / "venv/bin", tmp_path)
