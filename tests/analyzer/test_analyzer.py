@@ -115,3 +115,10 @@ def test_a_terminal_gets_the_top_20_and_quiet_gets_nothing(one_lab):
     quiet = one_lab.analyze("lexicon", "--quiet")
     assert quiet.stdout + quiet.stderr == ""
     assert "host/a.html\n" in one_lab.analyze("lexicon", "--verbose").stderr
+
+
+def test_a_page_with_megabytes_between_two_tags(lab):
+    page = f'<img src="data:{"A" * 5_000_000}">word' + linking("next")
+    lab.put({"host/a.html": page, "host/b.html": "word"})
+    assert lab.analyze("lexicon").stdout == "2 word\n1 link\n"
+    assert lab.analyze("show-outgoing-links").stdout == "a.html -> next\n"

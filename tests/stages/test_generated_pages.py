@@ -6,7 +6,7 @@ import pytest
 
 from support.commands import AWKS, script
 from support.twins import PAGE_STAGES, assert_script_gives, twin_outputs
-from tcpcrawl.engines.python import run_twin
+from tcpcrawl.engines.twins import run_twin
 
 PIECES = [
     *"<<<>>>\"\"''==//  \n\t\r\f-!?&;#",

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from support.commands import AWKS, LIB, script
-from tcpcrawl.engines.python import run_twin
+from tcpcrawl.engines.twins import run_twin
 
 HREF = ("links", "a.href")
 CASES = {

@@ -3,7 +3,7 @@
 import os
 
 from support.commands import script
-from tcpcrawl.engines.python import run_twin
+from tcpcrawl.engines.twins import run_twin
 
 PAGE_STAGES = {
     "text": ("text",),

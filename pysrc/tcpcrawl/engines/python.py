@@ -4,9 +4,9 @@ import os
 import selectors
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from importlib import import_module
 
 from tcpcrawl.engines.base import Relay, Step, Workers
+from tcpcrawl.engines.twins import run_twin, run_twin_on_file
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell
 from tcpcrawl.stages.route import Ending, Route
@@ -27,7 +27,7 @@ class PythonEngine:
     def run_on_pages(self, steps: Sequence[Step], paths: Iterable[str]) -> Iterator[bytes]:
         share = bytearray()
         for path in paths:
-            share += _run_on_file(steps[0], path)
+            share += run_twin_on_file(steps[0], path)
             if len(share) > _SHARE:
                 yield self.run(steps[1:], [bytes(share)])
                 share.clear()
@@ -40,24 +40,12 @@ class PythonEngine:
         return _ThreadRelay(route, pipes, timeout)
 
 
-def run_twin(step: Step, data: bytes) -> bytes:
-    """The twin of lib/NAME.sh is the function NAME in stages/NAME.py."""
-    name, *arguments = step
-    twin: Callable[..., bytes] = getattr(import_module(f"tcpcrawl.stages.{name}"), name)
-    return twin(data, *arguments)
-
-
-def _run_on_file(step: Step, path: str) -> bytes:
-    with open(path, "rb") as file:
-        return run_twin(step, file.read())
-
-
 class _InlineWorkers:
     def __init__(self, step: Step) -> None:
         self._step = step
 
     def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None:
-        on_output(_run_on_file(self._step, path))
+        on_output(run_twin_on_file(self._step, path))
 
     def flush(self) -> None:
         """Nothing is ever left waiting."""
