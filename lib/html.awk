@@ -4,7 +4,8 @@
 #
 #     Hi <a href="x">there</a>!     is read as     Hi     a href="x">there     /a>!
 #
-# A stage supplies read_page() and on_raw_text(piece). It calls read_markup() on a record and gets:
+# So $1 is the tag and $2 the text after it, unless the record is one of the hard cases. For those,
+# and for a tag that it has not met, a stage calls read_markup() and gets:
 #
 #     tag           "a", "/a", or "" for anything that is not a tag
 #     attributes    the tag's raw values, by name
@@ -13,55 +14,70 @@
 #
 # That is exact but slow. Pages repeat the same few tags, so a stage calls remember() on a tag that
 # means nothing to it, and from then on passes over its like with one look-up in `ordinary`.
+# A stage supplies on_page_start(text), on_raw_text(piece) and on_page_end().
 
 BEGIN {
   LONGEST = 65536  # A name or value is cut after this many bytes.
   WINDOW = 4096    # A long record is scanned in slices, as every substr() makes a copy.
   MOST_REMEMBERED = 4000
+  RS = "<"; FS = ">"; END_MARK = ENVIRON["END_MARK"]
   RAW["script"] = RAW["style"] = RAW["textarea"] = RAW["title"] = RAW["xmp"] = 1
 }
 
-# Reads one page from standard input or, in batch mode, each file that standard input names.
-function read_pages() {
-  if (!batch) { page = "/dev/stdin"; RS = "<"; read_page(); return }
-  for (RS = "\n"; (getline page) > 0; RS = "\n") {
-    if (page ~ /^ *$/) continue  # Padding: mawk reads nothing until its buffer is full.
-    RS = "<"; read_page(); close(page)
-    print ""; fflush()
-  }
+# awk does not tell when a file ends. So a file with one record, END_MARK, follows each page, and a
+# stage calls turn_page() when it is at_page_end().
+function at_page_end() {
+  return FILENAME == END_MARK
 }
 
-# Reads the text before the first "<". From then on `offset` is where the record's own "<" stands.
-function open_page() {
-  record = ""
-  if ((getline record < page) < 0) { print "cannot read " page > "/dev/stderr"; exit 1 }
-  offset = length(record)
+function turn_page() {
+  do {
+    if (total_pages++) { on_page_end(); if (batch) print ""; fflush() }
+    delete ARGV[ARGC - 2]; delete ARGV[ARGC - 1]
+    ARGV[ARGC++] = next_page_name(); ARGV[ARGC++] = END_MARK
+    if ((getline) <= 0) exit 1
+    bytes_read = length($0) + 1
+    on_page_start(at_page_end() ? "" : $0)
+  } while (at_page_end())
 }
 
-function next_record(    size) {
-  size = length(record)
-  if ((getline record < page) <= 0) return 0
-  offset += size + 1
-  return 1
+# Standard input is the one page or, in batch mode, names one file a line.
+function next_page_name(    name) {
+  if (!batch) { if (total_pages > 1) exit; return "-" }
+  RS = "\n"
+  while (name ~ /^ *$/) if ((getline name < "/dev/stdin") <= 0) exit  # Blank lines are padding.
+  RS = "<"
+  return name
 }
 
-function read_markup(    start, end) {
-  start = offset; end = index(record, ">"); tag = ""
-  if      (record ~ /^\/?[a-zA-Z]/)  read_tag()
-  else if (record ~ /^!--/)          skip_comment()
-  else if (record ~ /^[!?\/]/)       skip_declaration()
-  else                               rest = "<" record  # As in "a < b": just text.
+function next_record() {
+  if (at_page_end()) return 0
+  getline
+  bytes_read += length($0) + 1
+  return !at_page_end()
+}
+
+function text_after_tag() {
+  return NF == 2 ? $2 "" : substr($0, length($1) + 2)
+}
+
+function read_markup(    start) {
+  start = NR; tag = ""
+  if      ($0 ~ /^\/?[a-zA-Z]/)  read_tag()
+  else if ($0 ~ /^!--/)          skip_comment()
+  else if ($0 ~ /^[!?\/]/)       skip_declaration()
+  else                               rest = "<" $0  # As in "a < b": just text.
 
   # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
   opens_raw = (tag in RAW) && !closes_itself
   # Whether the same bytes up to the first ">" will always be this tag, and nothing more.
-  repeatable = tag != "" && !opens_raw && offset == start && end + length(rest) == length(record)
+  repeatable = tag != "" && !opens_raw && NR == start && length($1 ">" rest) == length($0)
 }
 
 # Step by step, since a quoted value may hold ">" and "<", and so span records.
 function read_tag() {
   split("", attributes); split("", part_number); total_values = 0
-  passed = substr(record, 1, 1); rest = ""; cursor = 2
+  passed = substr($0, 1, 1); rest = ""; cursor = 2
   while (!match(rest, /[ \t\n\f\r\/>]/) && refill()) continue
   tag = tolower(take())
   while (1) {
@@ -71,7 +87,7 @@ function read_tag() {
     read_attribute()
   }
   if (rest == "") tag = ""  # The page ended inside the tag.
-  else            rest = substr(rest, 2) substr(record, cursor)
+  else            rest = substr(rest, 2) substr($0, cursor)
 }
 
 function read_attribute(    name, has_value, text) {
@@ -107,7 +123,8 @@ function after_blanks() {
 # Puts the next slice of the page in `rest`, and keeps what it replaces in `passed`.
 function refill() {
   if (length(passed) < LONGEST) passed = passed rest
-  if      (cursor <= length(record))  { rest = substr(record, cursor, WINDOW); cursor += WINDOW }
+  if      (at_page_end())             { rest = "" }
+  else if (cursor <= length($0))      { rest = substr($0, cursor, WINDOW); cursor += WINDOW }
   else if (next_record())             { rest = "<"; cursor = 1 }
   else                                { rest = "" }
   return rest != ""
@@ -121,21 +138,21 @@ function take(    taken) {
 }
 
 function skip_comment() {
-  rest = substr(record, 4)
+  rest = substr($0, 4)
   if (!match(rest, /^-?>/))  # <!--> and <!---> are whole comments.
-    while (!match(rest, /--!?>/) && next_record()) rest = record
+    while (!match(rest, /--!?>/) && next_record()) rest = $0
   rest = RSTART ? substr(rest, RSTART + RLENGTH) : ""
 }
 
 # <!DOCTYPE html>, <?xml ...?> and the like end at the first ">".
 function skip_declaration() {
-  while (!match(record, />/) && next_record()) continue
-  rest = RSTART ? substr(record, RSTART + 1) : ""
+  while (NF < 2 && next_record()) continue
+  rest = NF < 2 ? "" : text_after_tag()
 }
 
 function starts_tag(name) {
-  return tolower(substr(record, 1, length(name))) == name &&
-         substr(record, length(name) + 1, 1) ~ /[ \t\n\f\r\/>]/
+  return tolower(substr($0, 1, length(name))) == name &&
+         substr($0, length(name) + 1, 1) ~ /[ \t\n\f\r\/>]/
 }
 
 # Hands the element's text to on_raw_text(), and reads its end tag.
@@ -144,35 +161,38 @@ function read_raw_text(    in_comment, nested) {
   on_raw_text(rest)
   while (next_record()) {
     if (starts_tag("/" tag) && !nested) { read_markup(); return }
-    on_raw_text("<" record)
+    on_raw_text("<" $0)
     if      (tag != "script")                     continue
-    if      (record ~ /^!--/)                     in_comment = 1
+    if      ($0 ~ /^!--/)                     in_comment = 1
     else if (in_comment && starts_tag("script"))  nested = 1
     else if (starts_tag("/script"))               nested = 0
-    if      (index(record, "-->"))                in_comment = nested = 0
+    if      (index($0, "-->"))                in_comment = nested = 0
   }
   rest = ""
 }
 
-# Tags that differ only in their values have one shape: a href="x"> and a href='y'> are a href="">.
+# Tags that differ only in their values have one shape: a href="x" and a href='y' are a href="".
 # This sets `shape`, and leaves the values in part[2], part[4] and so on.
-function has_ordinary_shape(markup,    total, i) {
+function has_ordinary_shape(    total, i) {
+  shape = "<"  # No tag's.
+  if (NF < 2 || length($1) > WINDOW) return 0
   # Given a plain "\"", original-awk would also split at line breaks.
-  if ((total = split(markup, part, /"/)) == 1) total = split(markup, part, /'/)
-  shape = length(markup) < WINDOW ? part[1] : ""
-  if (shape != "") for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
+  if ((total = split($1, part, /"/)) == 1) total = split($1, part, /'/)
+  if (total % 2 == 0) return 0  # The ">" is inside quotes.
+  shape = part[1]
+  for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
   if (!(shape in ordinary)) return 0
-  if (total == 3) add_ordinary(markup)  # With several values, it will hardly come again.
+  if (total == 3) add_ordinary($1)  # With several values, it will hardly come again.
   return 1
 }
 
 # Only if its quotes do nothing but enclose values does a shape stand for all tags that have it.
 function shape_is_regular() {
-  return shape ~ /^\/?[a-zA-Z][a-zA-Z0-9-]*([ \t\n\r]+[a-zA-Z][a-zA-Z0-9:_-]*(="")?)*[ \t\n\r]*\/?>$/
+  return shape ~ /^\/?[a-zA-Z][a-zA-Z0-9-]*([ \t\n\r]+[a-zA-Z][a-zA-Z0-9:_-]*(="")?)*[ \t\n\r]*\/?$/
 }
 
-function remember(markup) {
-  if (repeatable && length(markup) < WINDOW) add_ordinary(shape_is_regular() ? shape : markup)
+function remember() {
+  if (repeatable && length($1) <= WINDOW) add_ordinary(shape_is_regular() ? shape : $1)
 }
 
 function add_ordinary(markup) {

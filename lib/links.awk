@@ -8,23 +8,28 @@ BEGIN {
     if (pair[2] == "#text") text_wanted[pair[1]] = 1
     else                    names_wanted[pair[1]] = names_wanted[pair[1]] " " pair[2]
   }
-  read_pages()
+  turn_page()
+}
+                          { bytes_read += length($0) + 1 }
+$1 in ordinary && NF > 1  { next }
+has_ordinary_shape()      { next }
+shape in row_start        { print offset(), row_start[shape] on_one_line(part[place[shape]]); next }
+!at_page_end()            { read_new_markup() }
+at_page_end()             { turn_page() }
+
+function on_page_start(text) {}
+function on_page_end() {}
+
+# Where this record's own "<" stands.
+function offset() {
+  return bytes_read - length($0) - 2
 }
 
-function read_page(    markup) {
-  for (open_page(); (getline record < page) > 0; offset += length(record) + 1) {
-    if ((markup = substr(record, 1, index(record, ">"))) in ordinary) continue
-    if (has_ordinary_shape(markup)) continue
-    if (shape in row_start) print offset, row_start[shape] on_one_line(part[row_part[shape]])
-    else                    read_new_markup(markup)
-  }
-}
-
-function read_new_markup(markup,    start) {
-  start = offset
+function read_new_markup(    start) {
+  start = offset()
   read_markup()
   if (tag ~ /^[a-z]/ && find_wanted())  { print start, tag fields; learn_shape() }
-  else                                  remember(markup)
+  else                                  remember()
   if (!opens_raw) return
 
   if ((printing = tag in text_wanted)) printf "%d\t%s\t#text=", start, tag
@@ -49,7 +54,7 @@ function learn_shape() {
   if (!repeatable || total_found > 1 || !(found[1] in part_number) || !shape_is_regular()) return
   if (++total_learnt > MOST_REMEMBERED) return
   row_start[shape] = tag OFS found[1] "="
-  row_part[shape] = part_number[found[1]]
+  place[shape] = part_number[found[1]]
 }
 
 # Raw text has no character references, so its "&" must not be taken for one later.

@@ -1,27 +1,27 @@
 # text.awk: the text between <body> and </body>. Runs after html.awk; see text.sh.
 
-BEGIN { read_pages() }
+BEGIN                                 { turn_page() }
+NF == 2 && in_body && $1 in ordinary  { if ($2 != "") print $2; next }
+NF > 1 && $1 in ordinary              { emit(text_after_tag()); next }
+has_ordinary_shape()                  { emit(text_after_tag()); next }
+!at_page_end()                        { read_new_markup() }
+at_page_end()                         { turn_page() }
 
-function read_page(    markup, end) {
+function on_page_start(text) {
   seen_body = in_body = total_held = 0
-  open_page()
-  emit(record)
-  while ((getline record < page) > 0) {
-    markup = substr(record, 1, end = index(record, ">"))
-    if      (!(markup in ordinary || has_ordinary_shape(markup)))  read_new_markup(markup)
-    else if (end == length(record))                                continue
-    else if (in_body)                                              print substr(record, end + 1)
-    else                                                           emit(substr(record, end + 1))
-  }
+  emit(text)
+}
+
+function on_page_end() {
   if (!seen_body) release()
 }
 
-function read_new_markup(markup) {
+function read_new_markup() {
   read_markup()
   if      (tag == "body")   { if (!seen_body) { seen_body = in_body = 1; total_held = 0 } }
   else if (tag == "/body")  { if (seen_body)  { in_body = 0; release() } }
   else if (opens_raw)       read_raw_text()
-  else                      remember(markup)
+  else                      remember()
   emit(rest)
 }
 

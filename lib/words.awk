@@ -1,3 +1,4 @@
-# words.awk: one word a line in, "COUNT WORD" out. Unlike sort | uniq -c, it holds each word once.
-!counts[$0]++  { order[++total] = $0 "" }
-END            { for (i = 1; i <= total; i++) if (order[i] != "") print counts[order[i]], order[i] }
+# words.awk: one word a line in, "COUNT WORD" out, in no particular order.
+# Unlike sort | uniq -c, it holds each word only once.
+      { counts[$0]++ }
+END   { for (word in counts) if (word != "") print counts[word], word }

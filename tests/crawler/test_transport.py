@@ -75,6 +75,18 @@ def test_only_a_server_known_to_keep_order_is_pipelined_to(lab, serve, server, v
     assert all(lab.saved()[f"{n}.html"] == f"/{n}".encode() for n in range(100))
 
 
+def test_a_slow_server_gets_a_short_queue(one_lab, serve):
+    """What is queued at the server cannot be paused."""
+    site = serve(
+        {"/": linking(*range(8)), None: after(0.3, linking(*range(100, 200)))}, server=APACHE
+    )
+    process = one_lab.start("crawler", site.url, 2, "--connections", 1)
+    wait_until(lambda: "/100" in site.asked())
+    one_lab.run("tcpcrawl", "skip", site.host)
+    process.communicate()
+    assert len(site.asked()) < 40
+
+
 def test_an_anomaly_ends_pipelining(lab, serve):
     pages = {"/": linking(*range(60)), "/3": in_turn(CUTS["short body"], linking(*range(100, 160)))}
     site = serve(pages | {None: "page"}, server=APACHE)

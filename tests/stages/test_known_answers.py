@@ -74,14 +74,14 @@ CASES = {
     "three forms": (("entities",), "a&amp;b&#10;c&#xA;d&frac12;\n", "a b c d \n"),
     "a bare ampersand": (("entities",), "R&D is fun; &; &#;\n", "R&D is fun; &; &#;\n"),
     # words
-    "counts": (("words",), "Web's a big web", "2 web\n1 s\n1 a\n1 big\n"),
+    "counts": (("words",), "Web's a big web", "1 a\n1 big\n1 s\n2 web\n"),
     "digits separate": (("words",), "1 EPL371 x_y 2", "1 epl\n1 x\n1 y\n"),
-    "awk's numbers": (("words",), "nan inf nan infinity", "2 nan\n1 inf\n1 infinity\n"),
-    "other scripts": (("words",), "Ωμέγα É", "1 Ωμέγα\n1 É\n"),
+    "awk's numbers": (("words",), "nan inf nan infinity", "1 inf\n1 infinity\n2 nan\n"),
+    "other scripts": (("words",), "Ωμέγα É", "1 É\n1 Ωμέγα\n"),
     "references": (
         ("words", "--references"),
         "Caf&eacute;, 1e3 1000 01 1",
-        "1 Caf&eacute;\n1 1e3\n1 1000\n1 01\n1 1\n",
+        "1 01\n1 1\n1 1000\n1 1e3\n1 Caf&eacute;\n",
     ),
     "no words": (("words",), "", ""),
     # rank

@@ -2,7 +2,7 @@
 
 import re
 import selectors
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from tcpcrawl.analyze.pages import SavedPage
@@ -28,8 +28,11 @@ def _link_rows(engine: Engine, pages: list[SavedPage]) -> Iterator[bytes]:
 
     def on_rows(page: SavedPage, rows: Rows) -> None:
         start = f"{printable(page.host).lower()}\t{printable(page.name)}\t"
-        links = map(link_text, dict.fromkeys(_HREF.findall(rows.text)))
-        ready.append("".join([f"{start}{printable(link)}\n" for link in links]).encode())
+        links: Iterable[str] = dict.fromkeys(_HREF.findall(rows.text))
+        together = "".join(links)
+        if "&" in together or " " in together or not together.isprintable():
+            links = [printable(link_text(link)) for link in links]
+        ready.append((start + f"\n{start}".join(links) + "\n").encode())
 
     submitted = finished = 0
     while finished < len(pages):

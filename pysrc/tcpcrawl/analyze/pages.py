@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError, UsageError
-from tcpcrawl.store.names import HTML_ENDINGS
+from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.store.workspace import Workspace
 
 

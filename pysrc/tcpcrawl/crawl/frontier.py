@@ -33,7 +33,7 @@ class Frontier:
         self._tickets = count()
         self._unfinished: deque[int] = deque()
         self._findings: dict[int, list[Visit]] = {}
-        self.never_linked: set[str] = set()  # Keys that only redirects lead to.
+        self._never_linked: set[str] = set()  # Keys that only redirects lead to.
         self.depth = 0
 
     def __len__(self) -> int:
@@ -42,16 +42,19 @@ class Frontier:
     def __contains__(self, key: str) -> bool:
         return key in self._depths
 
+    def is_linked(self, key: str) -> bool:
+        return key in self._depths and key not in self._never_linked
+
     def is_news(self, key: str, depth: int) -> bool:
         """Whether a link to this key, at this depth, would change anything."""
-        return self._depths.get(key, depth + 1) > depth or key in self.never_linked
+        return self._depths.get(key, depth + 1) > depth or key in self._never_linked
 
     def add(self, visit: Visit) -> None:
         key, known = visit.url.key, self._depths.get(visit.url.key)
         if not visit.chain:
-            self.never_linked.discard(key)
+            self._never_linked.discard(key)
         elif known is None:
-            self.never_linked.add(key)
+            self._never_linked.add(key)
         if known is None or visit.depth < known or visit.is_repeat:
             self._depths[key] = visit.depth
             self._queue(visit)

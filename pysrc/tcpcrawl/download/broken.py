@@ -1,11 +1,11 @@
 """Which links are broken: those whose chain of redirects, if any, ends in a failure."""
 
-from collections.abc import Container
+from collections.abc import Callable
 
 from tcpcrawl.store.catalog import Catalog, Outcome, VisitRecord
 
 
-def broken_links(catalog: Catalog, never_linked: Container[str]) -> list[VisitRecord]:
+def broken_links(catalog: Catalog, is_linked: Callable[[str], bool]) -> list[VisitRecord]:
     """Each as it was linked, with the reason from the end of its chain."""
     records = {each.key: each for each in catalog.visits([Outcome.BROKEN, Outcome.REDIRECT])}
     reasons: dict[str, str | None] = {}
@@ -21,7 +21,7 @@ def broken_links(catalog: Catalog, never_linked: Container[str]) -> list[VisitRe
     return [
         record._replace(reason=reason)
         for key, record in records.items()
-        if (reason := reasons[key]) and key not in never_linked
+        if (reason := reasons[key]) and is_linked(key)
     ]
 
 

@@ -26,11 +26,7 @@ class Copies:
     def intact(self, key: str) -> SavedFile | None:
         """The URL's copy, unless it has been edited or deleted."""
         saved = self.record_of(key)
-        if saved:
-            with suppress(OSError), open(f"{self._data}/{saved.path}", "rb", buffering=0) as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() == saved.digest:
-                    return saved
-        return None
+        return saved if saved and _digest_of(f"{self._data}/{saved.path}") == saved.digest else None
 
     def as_page(self, saved: SavedFile, request: Request) -> Page:
         """The page as the server once sent it."""
@@ -46,6 +42,8 @@ class Copies:
 
     def place(self, page: Page, body: Body, earlier: SavedFile | None) -> tuple[str, Body]:
         """Move a body to the name that it had, or to a new one. Returns the name and the body."""
+        if earlier and body.path == f"{self._data}/{earlier.path}":  # After a 304.
+            return earlier.path, body
         if earlier:
             name = earlier.path
             os.makedirs(os.path.dirname(f"{self._data}/{name}"), exist_ok=True)
@@ -63,3 +61,14 @@ class Copies:
         with suppress(OSError):  # Up to the first folder that is not empty.
             while folder := os.path.dirname(folder):
                 os.rmdir(f"{self._data}/{folder}")
+
+
+def _digest_of(path: str) -> str | None:
+    digest = hashlib.sha256()
+    try:
+        with open(path, "rb", buffering=0) as file:
+            while piece := file.read(1 << 16):
+                digest.update(piece)
+    except OSError:
+        return None
+    return digest.hexdigest()

@@ -70,7 +70,7 @@ class Download:
         for saved in gone if prune else ():
             self._copies.remove(saved)
 
-        broken = broken_links(self._catalog, crawl.frontier.never_linked)
+        broken = broken_links(self._catalog, crawl.frontier.is_linked)
         facts = Facts(
             broken_file=self._workspace.publish("brokenurls.txt", as_list(broken), self._shell),
             broken=broken,

@@ -136,24 +136,24 @@ class SavePages:
 
     def _keep(self, visit: Visit, page: Page, body: Body, earlier: SavedFile | None) -> Page:
         name, body = self._copies.place(page, body, earlier)
-        self._copies.put(
-            SavedFile(
-                key=visit.url.key,
-                url=str(visit.url),
-                path=name,
-                size=body.size,
-                digest=body.digest,
-                content_type=page.headers.get("content-type", ""),
-                etag=page.header("etag"),
-                last_modified=page.header("last-modified"),
-                date=page.header("date"),
-                robots_tag=page.headers.get("x-robots-tag", ""),
-                start=self._start,
-                depth=visit.depth,
-                noindex=self._settings.obey_robots and "noindex" in marks_of(page),
-                gone=False,
-            )
+        saved = SavedFile(
+            key=visit.url.key,
+            url=str(visit.url),
+            path=name,
+            size=body.size,
+            digest=body.digest,
+            content_type=page.headers.get("content-type", ""),
+            etag=page.header("etag"),
+            last_modified=page.header("last-modified"),
+            date=page.header("date"),
+            robots_tag=page.headers.get("x-robots-tag", ""),
+            start=self._start,
+            depth=visit.depth,
+            noindex=self._settings.obey_robots and "noindex" in marks_of(page),
+            gone=False,
         )
+        if saved != earlier:
+            self._copies.put(saved)
         self._saved.add(visit.url.key)
         outcome = Outcome.NEW
         if earlier:

@@ -44,7 +44,8 @@ class Connection:
         self._writer: BodyWriter | None = None
         self._drained = 0
         self._arrived = 0  # Bytes since the deadline was last extended.
-        self._last_arrival = 0.0
+        self._last_arrival = self._waiting_since = 0.0
+        self._is_first_in_line = True
         self.waiting: deque[tuple[int, Request]] = deque()
         self._total_requests = 0
         self._total_replies = 0
@@ -64,6 +65,7 @@ class Connection:
     def enqueue(self, ticket: int, request: Request) -> None:
         if not self.waiting:
             self._extend_deadline(self._timeout)
+            self._waiting_since, self._is_first_in_line = time.monotonic(), True
         self.waiting.append((ticket, request))
         self._total_requests += 1
         self._unsent.append(self.server.request_bytes(request))
@@ -150,6 +152,8 @@ class Connection:
         self._reader = self._writer = None
         self._total_replies += 1
         self.server.learn(head, first_on_connection=self._total_replies == 1)
+        self.server.time_reply(self._last_arrival - self._waiting_since, self._is_first_in_line)
+        self._waiting_since, self._is_first_in_line = self._last_arrival, False
         ticket, request = self.waiting.popleft()
         self._deliver(ticket, Page(request, head.status, head.headers, body))
         self._extend_deadline(self._timeout if self.waiting else _IDLE_SECONDS)

@@ -55,7 +55,7 @@ class LocalFetcher:
         for connection in connections:
             connection.flush()
         # A server that we know nothing good of may have one thread, and wait on an idle line.
-        while server and server.depth > 1 and 0 < len(connections) < self._max_connections:
+        while server and server.pipelines and 0 < len(connections) < self._max_connections:
             connections.append(self._connect(server))
 
     def extract(self, ticket: int, page: Page) -> None:

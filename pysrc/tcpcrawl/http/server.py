@@ -1,5 +1,6 @@
 """What is known about one origin: how to reach it, how to word a request, how many to send."""
 
+import math
 import re
 import sys
 
@@ -8,7 +9,8 @@ from tcpcrawl.http.reply import Head
 from tcpcrawl.http.routes import Way
 from tcpcrawl.stages.route import Route
 
-PIPELINE_DEPTH = 64
+PIPELINE_DEPTH = 100
+_QUEUED_SECONDS = 1.0  # What has been sent cannot be paused, skipped or slowed down.
 
 # Some servers answer pipelined requests in the order they finish, and a client cannot tell.
 _KEEPS_ORDER = re.compile(r"(Apache|nginx)(/| |$)")
@@ -20,7 +22,10 @@ class Server:
         self._route_number = 0
         self._is_suspect = False
         self.has_answered = False
+        self.pipelines = False
         self.depth = 1  # Requests that may be waiting on one connection.
+        self._round_trip = math.inf
+        self._seconds_each = 0.0  # A running mean of the server's own time for a reply.
         self.requests_per_connection = sys.maxsize
 
     @property
@@ -56,8 +61,18 @@ class Server:
             and not self._is_suspect
             and _KEEPS_ORDER.match(head.headers.get("server", ""))
         ):
-            self.depth = PIPELINE_DEPTH
+            self.pipelines = True
+
+    def time_reply(self, seconds: float, was_first_in_line: bool) -> None:
+        """A slow server gets a shorter queue. Only the first in line also waits for the network."""
+        if was_first_in_line:
+            self._round_trip = min(self._round_trip, seconds)
+            seconds -= self._round_trip
+        self._seconds_each += (seconds - self._seconds_each) / 8
+        if self.pipelines:
+            self.depth = min(int(_QUEUED_SECONDS / (self._seconds_each + 1e-6)) + 1, PIPELINE_DEPTH)
 
     def stop_pipelining(self) -> None:
         self._is_suspect = True
+        self.pipelines = False
         self.depth = 1

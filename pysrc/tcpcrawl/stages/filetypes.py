@@ -4,6 +4,8 @@ from functools import cache
 
 from tcpcrawl.paths import LIB
 
+HTML_ENDINGS = (".html", ".htm")
+
 
 def kind_of(path: str) -> str | None:
     """Either "text" or "binary" for a name with a listed ending, and None for any other."""

@@ -5,6 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+_DIGITS_TO_BLANKS = bytes.maketrans(b"0123456789", b" " * 10)
+
 
 def fold(all_counts: Iterable[bytes]) -> bytes:
     """Merge "COUNT TOKEN" lines into "COUNT WORD" lines: lower case, NFC, letters and marks only.
@@ -15,12 +17,18 @@ def fold(all_counts: Iterable[bytes]) -> bytes:
     for counts in all_counts:
         fields = counts.split()
         for count, token in zip(map(int, fields[::2]), fields[1::2], strict=True):
-            if token.isalpha():  # Plain ASCII letters, as nearly all are.
+            if token.isalpha():  # Plain ASCII letters, as most are.
                 totals[token.lower()] += count
-            elif not token.isdigit():
-                for word in words_in(token.decode(errors="replace")):
-                    totals[word.encode()] += count
+            else:
+                for word in _words_of(token):
+                    totals[word] += count
     return b"".join([b"%d %s\n" % (count, word) for word, count in totals.items()])
+
+
+def _words_of(token: bytes) -> list[bytes]:
+    if token.isalnum():
+        return token.lower().translate(_DIGITS_TO_BLANKS).split()
+    return [word.encode() for word in words_in(token.decode(errors="replace"))]
 
 
 def words_in(text: str) -> Iterator[str]:

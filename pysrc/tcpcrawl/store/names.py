@@ -8,9 +8,8 @@ import sys
 from collections.abc import Callable, Iterable
 from itertools import count
 
+from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.urls import Url
-
-HTML_ENDINGS = (".html", ".htm")
 
 _LONGEST_NAME = 255  # Bytes.
 _LONGEST_FOLDER = 600  # A whole path must fit in 1024 bytes on macOS.
