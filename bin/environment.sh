@@ -44,28 +44,29 @@ find_python() {
   fi
 }
 
-# Usage: make_environment FOLDER [EXTRA]. It is built aside, so it is whole or absent.
+# Usage: make_environment FOLDER [EXTRA]. The copy of pyproject.toml comes last, and marks it whole.
 make_environment() (
-  folder=$1 extra=${2:-} draft=$1.$$
+  folder=$1 extra=${2:-}
   python=$(find_python) || exit
-  mkdir -p "$draft" 2>/dev/null || complain "cannot create $folder" || exit
-  trap 'rm -rf "$draft"' EXIT
+  umask 022 # One install serves every user of the machine.
+  mkdir -p "$folder" 2>/dev/null || complain "cannot create $folder" || exit
+  # Two first uses at once take turns. Bash has no flock of its own, but holds one that it is given.
+  exec 9<"$folder"
+  "$python" -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
+  is_current "$folder" && exit
   echo "tcpcrawl: setting up its libraries, once, in $folder" >&2
 
-  umask 022 # One install serves every user of the machine.
-  "$python" -m venv "$draft" >&2 || exit
-  "$python" - "$root/pyproject.toml" "$extra" >"$draft/requirements.txt" <<'PYTHON'
+  "$python" -m venv --clear "$folder" >&2 || exit
+  "$python" - "$root/pyproject.toml" "$extra" >"$folder/requirements.txt" <<'PYTHON'
 import sys, tomllib
 project = tomllib.load(open(sys.argv[1], "rb"))["project"]
 print(*project["dependencies"], *project["optional-dependencies"].get(sys.argv[2], []), sep="\n")
 PYTHON
-  "$draft/bin/python" -m pip install --quiet -r "$draft/requirements.txt" >"$draft/log" 2>&1 ||
-    complain "pip could not install the libraries: $(tail -n 1 "$draft/log")" || exit
+  "$folder/bin/python" -m pip install -q -r "$folder/requirements.txt" >"$folder/pip.log" 2>&1 ||
+    complain "pip could not install the libraries: $(tail -n 1 "$folder/pip.log")" || exit
   # Users who cannot write here would otherwise compile the source at every start.
   "$python" -m compileall -qq "$root/pysrc"
-  cat "$root/pyproject.toml" >"$draft/pyproject.toml"
-
-  is_current "$folder" || { rm -rf "$folder" && mv "$draft" "$folder"; }
+  cat "$root/pyproject.toml" >"$folder/pyproject.toml"
 )
 
 complain() {

@@ -13,3 +13,10 @@ usage() {
   echo "usage: ${0##*/} $1" >&2
   exit 2
 }
+
+# Usage: tokenize PROGRAM [AWK-OPTION...]. Becomes an awk that runs PROGRAM on top of the tokenizer.
+tokenize() {
+  local lib=${1%/*}
+  END_MARK=$lib/end-mark.txt exec "$AWK" "${@:2}" \
+    -f "$lib/pages.awk" -f "$lib/html.awk" -f "$lib/shapes.awk" -f "$1"
+}

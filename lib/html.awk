@@ -10,51 +10,14 @@
 #     tag           "a", "/a", or "" for anything that is not a tag
 #     attributes    the tag's raw values, by name
 #     rest          the text from there to the next "<"
-#     opens_raw     whether text without markup follows; read_raw_text() then reads it
-#
-# That is exact but slow. Pages repeat the same few tags, so a stage calls remember() on a tag that
-# means nothing to it, and from then on passes over its like with one look-up in `ordinary`.
-# A stage supplies on_page_start(text), on_raw_text(piece) and on_page_end().
+#     opens_raw     whether text without markup follows; read_raw_text() then reads it,
+#                   and hands it to the stage's on_raw_text(piece)
 
 BEGIN {
   LONGEST = 65536  # A name or value is cut after this many bytes.
   WINDOW = 4096    # A long record is scanned in slices, as every substr() makes a copy.
-  MOST_REMEMBERED = 4000
-  RS = "<"; FS = ">"; END_MARK = ENVIRON["END_MARK"]
+  RS = "<"; FS = ">"
   RAW["script"] = RAW["style"] = RAW["textarea"] = RAW["title"] = RAW["xmp"] = 1
-}
-
-# awk does not tell when a file ends. So a file with one record, END_MARK, follows each page, and a
-# stage calls turn_page() when it is at_page_end().
-function at_page_end() {
-  return FILENAME == END_MARK
-}
-
-function turn_page() {
-  do {
-    if (total_pages++) { on_page_end(); if (batch) print ""; fflush() }
-    delete ARGV[ARGC - 2]; delete ARGV[ARGC - 1]
-    ARGV[ARGC++] = next_page_name(); ARGV[ARGC++] = END_MARK
-    if ((getline) <= 0) exit 1
-    bytes_read = length($0) + 1
-    on_page_start(at_page_end() ? "" : $0)
-  } while (at_page_end())
-}
-
-# Standard input is the one page or, in batch mode, names one file a line.
-function next_page_name(    name) {
-  if (!batch) { if (total_pages > 1) exit; return "-" }
-  RS = "\n"
-  while (name ~ /^ *$/) if ((getline name < "/dev/stdin") <= 0) exit  # Blank lines are padding.
-  RS = "<"
-  return name
-}
-
-function next_record() {
-  if (at_page_end()) return 0
-  getline
-  bytes_read += length($0) + 1
-  return !at_page_end()
 }
 
 function text_after_tag() {
@@ -66,7 +29,7 @@ function read_markup(    start) {
   if      ($0 ~ /^\/?[a-zA-Z]/)  read_tag()
   else if ($0 ~ /^!--/)          skip_comment()
   else if ($0 ~ /^[!?\/]/)       skip_declaration()
-  else                               rest = "<" $0  # As in "a < b": just text.
+  else                           rest = "<" $0  # As in "a < b": just text.
 
   # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
   opens_raw = (tag in RAW) && !closes_itself
@@ -123,10 +86,10 @@ function after_blanks() {
 # Puts the next slice of the page in `rest`, and keeps what it replaces in `passed`.
 function refill() {
   if (length(passed) < LONGEST) passed = passed rest
-  if      (at_page_end())             { rest = "" }
-  else if (cursor <= length($0))      { rest = substr($0, cursor, WINDOW); cursor += WINDOW }
-  else if (next_record())             { rest = "<"; cursor = 1 }
-  else                                { rest = "" }
+  if      (at_page_end())         { rest = "" }
+  else if (cursor <= length($0))  { rest = substr($0, cursor, WINDOW); cursor += WINDOW }
+  else if (next_record())         { rest = "<"; cursor = 1 }
+  else                            { rest = "" }
   return rest != ""
 }
 
@@ -163,39 +126,10 @@ function read_raw_text(    in_comment, nested) {
     if (starts_tag("/" tag) && !nested) { read_markup(); return }
     on_raw_text("<" $0)
     if      (tag != "script")                     continue
-    if      ($0 ~ /^!--/)                     in_comment = 1
+    if      ($0 ~ /^!--/)                         in_comment = 1
     else if (in_comment && starts_tag("script"))  nested = 1
     else if (starts_tag("/script"))               nested = 0
-    if      (index($0, "-->"))                in_comment = nested = 0
+    if      (index($0, "-->"))                    in_comment = nested = 0
   }
   rest = ""
-}
-
-# Tags that differ only in their values have one shape: a href="x" and a href='y' are a href="".
-# This sets `shape`, and leaves the values in part[2], part[4] and so on.
-function has_ordinary_shape(    total, i) {
-  shape = "<"  # No tag's.
-  if (NF < 2 || length($1) > WINDOW) return 0
-  # Given a plain "\"", original-awk would also split at line breaks.
-  if ((total = split($1, part, /"/)) == 1) total = split($1, part, /'/)
-  if (total % 2 == 0) return 0  # The ">" is inside quotes.
-  shape = part[1]
-  for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
-  if (!(shape in ordinary)) return 0
-  if (total == 3) add_ordinary($1)  # With several values, it will hardly come again.
-  return 1
-}
-
-# Only if its quotes do nothing but enclose values does a shape stand for all tags that have it.
-function shape_is_regular() {
-  return shape ~ /^\/?[a-zA-Z][a-zA-Z0-9-]*([ \t\n\r]+[a-zA-Z][a-zA-Z0-9:_-]*(="")?)*[ \t\n\r]*\/?$/
-}
-
-function remember() {
-  if (repeatable && length($1) <= WINDOW) add_ordinary(shape_is_regular() ? shape : $1)
-}
-
-function add_ordinary(markup) {
-  if (++total_ordinary > MOST_REMEMBERED) { split("", ordinary); total_ordinary = 0 }
-  ordinary[markup] = 1
 }

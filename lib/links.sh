@@ -18,5 +18,4 @@ for pair; do
   [[ $pair =~ ^[a-z0-9*]+\.[a-z#:-]+$ ]] || usage '[--batch] [TAG.ATTRIBUTE...] < page'
 done
 
-export END_MARK=$lib/end-mark.txt
-exec "$AWK" -v batch=$batch -v wanted="$*" -f "$lib/html.awk" -f "$lib/links.awk"
+tokenize "$lib/links.awk" -v batch=$batch -v wanted="$*"

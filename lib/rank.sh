@@ -6,4 +6,4 @@ source "$lib/common.sh"
 
 (($# == 0)) || usage '< counts'
 
-exec sort -t ' ' -k1,1nr -k2
+exec sort -k1,1nr -k2

@@ -11,5 +11,4 @@ source "$lib/common.sh"
 
 [[ $* == "" || $* == --batch ]] || usage '[--batch] < page'
 
-export END_MARK=$lib/end-mark.txt
-exec "$AWK" -v batch=$# -f "$lib/html.awk" -f "$lib/text.awk"
+tokenize "$lib/text.awk" -v batch=$#

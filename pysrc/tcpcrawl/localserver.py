@@ -8,6 +8,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):
+    def send_response(self, code: int, message: str | None = None) -> None:
+        self.send_response_only(
+            code, message
+        )  # With no Date, the same request gets the same bytes.
+
     def log_message(self, format: str, *args: object) -> None:
         pass
 

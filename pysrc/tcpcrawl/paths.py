@@ -7,3 +7,4 @@ _ROOT = _PACKAGE if os.path.isdir(f"{_PACKAGE}/lib") else os.path.dirname(os.pat
 
 LIB = f"{_ROOT}/lib"
 STOPWORDS = f"{_ROOT}/stopwords.txt"
+LAUNCHER = None if _ROOT == _PACKAGE else f"{_ROOT}/bin/tcpcrawl"  # A clone has its own.

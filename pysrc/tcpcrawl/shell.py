@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
+from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
 from tcpcrawl.paths import LIB
@@ -85,6 +86,40 @@ class Shell:
             env=self._environment | (secrets or {}),
             process_group=self._watcher.pid,
         )
+
+    def run_program(self, command: list[str], data: bytes, seconds: float) -> "Finished":
+        """Run somebody else's filter, in the user's own environment, within limits."""
+        output, errors = self.scratch_file(b""), self.scratch_file(b"")
+        limited = 'ulimit -f "$1" -c 0; exec "${@:5}" <"$2" >"$3" 2>"$4"'
+        kilobytes = str(10_000 + len(data) // 50)
+        with subprocess.Popen(
+            [
+                "bash",
+                "-c",
+                limited,
+                "run",
+                kilobytes,
+                self.scratch_file(data),
+                output,
+                errors,
+                *command,
+            ],
+            env=os.environ | self._environment,
+            process_group=self._watcher.pid,
+        ) as process:
+            try:
+                status = process.wait(seconds)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                status = None
+        with open(output, "rb") as written, open(errors, "rb") as said:
+            return Finished(status, written.read(), said.read(2000).decode(errors="replace"))
+
+
+class Finished(NamedTuple):
+    status: int | None  # None if it ran out of time.
+    output: bytes
+    said: str
 
 
 def last_words(child: subprocess.Popen[bytes]) -> str:

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+
 from support.commands import ROOT
 from support.scripted import linking
 

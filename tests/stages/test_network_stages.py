@@ -8,7 +8,7 @@ import pytest
 from support.commands import LIB, script
 from support.scripted import reply, then_close
 from tcpcrawl.errors import CommandError
-from tcpcrawl.stages.connect import connect, dial
+from tcpcrawl.stages.connect import carry, connect, dial
 from tcpcrawl.stages.fetch import fetch
 from tcpcrawl.stages.route import Route
 
@@ -18,12 +18,13 @@ BODY = bytes(range(256)) * 40 + b"\r\n\r\nend"
 def test_connect_carries_bytes_untouched(serve, tmp_path):
     site, request = serve({"/": then_close(reply(BODY))}), b"GET / HTTP/1.0\r\n\r\n"
     assert script("connect", "127.0.0.1", str(site.port), data=request) == reply(BODY)
+    assert connect(request, "127.0.0.1", str(site.port)) == reply(BODY)
 
     requests, sender = os.pipe()
     os.write(sender, request)
     os.close(sender)
     with dial(Route("127.0.0.1", site.port), 10) as server, open(tmp_path / "out", "wb") as out:
-        connect(server, requests, out.fileno())
+        carry(server, requests, out.fileno())
     assert (tmp_path / "out").read_bytes() == reply(BODY)
 
 
@@ -31,7 +32,7 @@ def test_connect_carries_bytes_untouched(serve, tmp_path):
 def test_fetch_cuts_off_the_head(serve, head):
     site = serve({"/a%20b": then_close(head + BODY)})
     assert script("fetch", "127.0.0.1", str(site.port), "/a%20b", data=b"") == BODY
-    assert fetch("127.0.0.1", site.port, "/a%20b") == BODY
+    assert fetch(b"", "127.0.0.1", str(site.port), "/a%20b") == BODY
     assert [request.headers for request in site.log] == [{"host": site.host}] * 2
 
 
@@ -45,4 +46,4 @@ def test_fetch_says_why_it_failed(serve, answer, cause):
     result = subprocess.run(command, capture_output=True, text=True)
     assert (result.returncode, result.stdout, result.stderr) == (1, "", f"{cause}\n")
     with pytest.raises(CommandError, match=cause):
-        fetch("127.0.0.1", site.port, "/")
+        fetch(b"", "127.0.0.1", str(site.port), "/")

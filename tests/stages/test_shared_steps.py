@@ -3,7 +3,7 @@
 import pytest
 
 from tcpcrawl.stages.decode import decode
-from tcpcrawl.stages.fold import fold
+from tcpcrawl.stages.fold import fold, fold_together
 from tcpcrawl.stages.references import link_text
 
 
@@ -41,11 +41,11 @@ def test_decode_drops_nul():
     ],
 )
 def test_fold(counts, expected):
-    assert fold([counts.encode()]).decode() == expected
+    assert fold(counts.encode()).decode() == expected
 
 
 def test_fold_merges_shares_and_splits_at_stray_bytes():
-    assert fold([b"1 a\xffb\n", b"2 a\n"]) == b"3 a\n1 b\n"
+    assert fold_together([b"1 a\xffb\n", b"2 a\n"]) == b"3 a\n1 b\n"
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,13 @@ class Lab:
 
     def litter(self):
         results = {"data", "crawl.db", "brokenurls.txt"}
-        results |= {"tokenizer.txt", "outgoinglinks.txt", "lexicon.txt"}
+        results |= {
+            "tokenizer.txt",
+            "outgoinglinks.txt",
+            "lexicon.txt",
+            "toplinks.txt",
+            "graph.dot",
+        }
         return sorted(set(os.listdir(self.folder)) - results)
 
     def put(self, files):

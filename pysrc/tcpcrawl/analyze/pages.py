@@ -2,35 +2,58 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.store.workspace import Workspace
 
+if TYPE_CHECKING:
+    from tcpcrawl.urls import Url
+
 
 class SavedPage(NamedTuple):
     path: str
-    host: str = ""
-    name: str = ""  # As reports call it.
+    host: str
+    name: str  # As reports call it.
+    below_host: str
+    # The rest is known only from a catalog.
     charset: str | None = None  # From the HTTP header.
     gone: bool = False
     noindex: bool = False
+    is_start: bool = False
+    fetched_from: str | None = None
+
+    def url(self) -> "Url":
+        """Without a catalog, its place under data/ has to tell."""
+        from urllib.parse import quote
+
+        from tcpcrawl import urls
+
+        with suppress(ValueError):
+            return urls.parse(
+                self.fetched_from
+                or f"http://{self.host or 'localhost'}/{quote(os.fsencode(self.below_host))}"
+            )
+        return self._replace(host="localhost", fetched_from=None).url()
 
 
 def one_page(workspace: Workspace, filename: str) -> SavedPage:
     """As given, then under data/, then under each host's folder."""
     if not _is_html(filename):
         raise UsageError(f"FILENAME must end in .html or .htm: {filename}")
-    below = filename.lstrip("/")
+    below, hosts = filename.lstrip("/"), _hosts(workspace)
     places = [[filename], [f"{workspace.data}/{below}"]]
-    places.append([f"{workspace.data}/{host}/{below}" for host in _hosts(workspace)])
+    places.append([f"{workspace.data}/{host}/{below}" for host in hosts])
     for candidates in places:
         matches = [path for path in candidates if os.path.isfile(path)]
         if len(matches) > 1:
             raise CommandError(f"{filename} could be any of these; name one: {', '.join(matches)}")
         if matches:
-            return _with_catalog_facts(workspace, [SavedPage(os.path.abspath(matches[0]))])[0]
+            return _with_catalog_facts(
+                workspace, [_page_at(os.path.abspath(matches[0]), workspace, hosts)]
+            )[0]
     raise CommandError(f"no such file: {filename} (looked here and under {workspace.data})")
 
 
@@ -45,14 +68,19 @@ def all_pages(workspace: Workspace, host: str | None) -> list[SavedPage]:
             raise CommandError(f"no pages of {host} in {workspace.data}, which holds {holds}")
         folder += f"/{matches[0]}"
 
-    pages = []
-    for path in _html_files(folder) if os.path.isdir(folder) else ():
-        below_data = path[len(workspace.data) + 1 :]
-        its_host, _, below_host = below_data.partition("/") if "/" in below_data else ("", "", "")
-        pages.append(SavedPage(path, its_host, below_host if hosts == [its_host] else below_data))
+    paths = _html_files(folder) if os.path.isdir(folder) else ()
+    pages = [_page_at(path, workspace, hosts) for path in paths]
     if not pages:
         raise CommandError(f"no .html or .htm pages in {folder}; run the crawler first")
     return _with_catalog_facts(workspace, pages)
+
+
+def _page_at(path: str, workspace: Workspace, hosts: list[str]) -> SavedPage:
+    below_data = path.removeprefix(f"{workspace.data}/")
+    if below_data == path or "/" not in below_data:  # In no host's folder.
+        return SavedPage(path, "", os.path.basename(path), os.path.basename(path))
+    host, _, below_host = below_data.partition("/")
+    return SavedPage(path, host, below_host if len(hosts) == 1 else below_data, below_host)
 
 
 def _is_html(name: str) -> bool:
@@ -89,7 +117,9 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
                 charset_in(saved.content_type),
                 saved.gone,
                 saved.noindex,
+                saved.depth == 0,
+                saved.url,
             )
             for saved in catalog.files()
         }
-    return [SavedPage(*page[:3], *facts.get(page.path, ())) for page in pages]
+    return [SavedPage(*page[:4], *facts.get(page.path, ())) for page in pages]

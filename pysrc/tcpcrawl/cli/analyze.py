@@ -11,12 +11,27 @@ from tcpcrawl.engines import engine_named
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
-from tcpcrawl.report.wording import counted
 from tcpcrawl.shell import open_shell
-from tcpcrawl.store.workspace import Workspace
+from tcpcrawl.stages.index import LEXICON, TOKENIZER
+from tcpcrawl.store.workspace import Workspace, write_whole
+from tcpcrawl.wording import counted
 
 _TOKENIZER, _OUTGOING, _LEXICON = "tokenizer-stopwords-removed", "show-outgoing-links", "lexicon"
-_RESULTS = {_TOKENIZER: "tokenizer.txt", _OUTGOING: "outgoinglinks.txt", _LEXICON: "lexicon.txt"}
+_TOP_LINKS, _GRAPH, _COMPARE = "top-links", "graph", "compare"
+_RESULTS = {
+    _TOKENIZER: "tokenizer.txt",
+    _OUTGOING: "outgoinglinks.txt",
+    _LEXICON: "lexicon.txt",
+    _TOP_LINKS: "toplinks.txt",
+    _GRAPH: "graph.dot",
+}
+_OPTIONS = (*_RESULTS, _COMPARE)
+_WORD_STEPS = {_TOKENIZER: TOKENIZER, _LEXICON: LEXICON}
+_FLAGS_OF = {
+    **dict.fromkeys(("stage", "html", "trace", "mine"), (_COMPARE,)),
+    "svg": (_GRAPH,),
+    "explain": (_TOKENIZER, _OUTGOING, _LEXICON, _TOP_LINKS),
+}
 _TOP = 20
 
 _DESCRIPTION = f"""\
@@ -25,19 +40,24 @@ Analyzes the pages that the crawler saved. OPTION is one of:
   {_TOKENIZER} FILENAME  count one page's words (tokenizer.txt)
   {_OUTGOING} [HOST]            each page's links (outgoinglinks.txt)
   {_LEXICON} [HOST]                        count all pages' words (lexicon.txt)
+  {_TOP_LINKS} [HOST]                      the most linked URLs (toplinks.txt)
+  {_GRAPH} [HOST]                          the site by depth (graph.dot)
+  {_COMPARE} FILENAME                      shell and Python, stage by stage
 
-The result also goes to stdout: whole into a pipe, the first {_TOP} lines on a
+A result also goes to stdout: whole into a pipe, the first {_TOP} lines on a
 terminal. FILENAME is tried as given, under data/, and under each host's folder."""
 _EXAMPLES = f"""\
   PROGRAM {_TOKENIZER} index.html
   PROGRAM {_OUTGOING} | grep example.org
-  PROGRAM {_LEXICON} localhost:8080 --stopwords greek.txt"""
+  PROGRAM {_LEXICON} localhost:8080 --stopwords greek.txt
+  PROGRAM {_COMPARE} index.html --trace hello
+  PROGRAM {_COMPARE} index.html --mine text=./my-text.sh"""
 
 
 class _AnalyzerParser(Parser):
     def parse(self, arguments: list[str]) -> Namespace:
         """The lab calls them options, so people write --lexicon too."""
-        plain = {f"--{name}": name for name in _RESULTS}
+        plain = {f"--{name}": name for name in _OPTIONS}
         return super().parse([plain.get(argument, argument) for argument in arguments])
 
 
@@ -49,38 +69,74 @@ def make_parser(program: str) -> Parser:
         "--stopwords", metavar="FILE", help="words to drop (default: ./stopwords.txt, or our own)"
     )
     parser.add_job_options(verbose_help="name each page that is read")
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        default=None,
+        help="print the job as a pipeline to paste into bash",
+    )
+    parser.add_argument("--svg", metavar="OUT", help="graph: also draw it, through Graphviz")
+    add = parser.add_argument_group("compare").add_argument
+    add("--stage", type=str.lower, metavar="NAME", help="show one stage, with all its code")
+    add("--html", metavar="OUT", help="write it as one offline page")
+    add("--trace", metavar="WORD", help="show what became of a word, place by place")
+    add("--mine", metavar="STAGE=FILE", help="try your own filter in a stage's place")
     return parser
 
 
 def run(options: Namespace, program: str) -> None:
-    if options.option not in _RESULTS:
-        problem = f"unknown OPTION {options.option!r}" if options.option else "OPTION is missing"
-        raise UsageError(f"{problem}; choose from {', '.join(_RESULTS)}")
-    if options.option == _TOKENIZER and not options.subject:
-        raise UsageError(f"{_TOKENIZER} needs a FILENAME")
-
+    _check(options)
     began = time.monotonic()
     workspace = Workspace(options.dir)
     console = Console(options.quiet)
     pages, what_was_read = _pages_for(options, workspace)
     for page in pages if options.verbose else ():
         console.aside(page.path)
+    if options.option == _COMPARE:
+        from tcpcrawl.cli import compare
+
+        compare.run(options, workspace, pages[0], console)
+        return
+    if options.explain:
+        sys.stdout.buffer.write(_pipeline(options, pages))
+        return
+
     workspace.create()
     with open_shell(workspace.root) as shell:
-        result = _analyze(options, engine_named(options.engine, shell), pages)
+        result = _analyze(options, engine_named(options.engine, shell), workspace, pages)
         path = workspace.publish(_RESULTS[options.option], result, shell)
+        if options.svg:
+            from tcpcrawl.analyze.graph import as_svg
+
+            write_whole(options.svg, as_svg(result, shell))
+            console.aside(f"Drew {options.svg}")
 
     lines = result.count(b"\n")
-    if not options.quiet:
+    is_printed = not options.quiet and not options.svg
+    if is_printed:
         sys.stdout.buffer.write(_top_of(result) if os.isatty(1) else result)
         sys.stdout.buffer.flush()
     console.aside(f"Read {what_was_read} in {time.monotonic() - began:.1f} s.")
-    shown = f" (these are the first {_TOP})" if os.isatty(1) and lines > _TOP else ""
+    shown = f" (these are the first {_TOP})" if is_printed and os.isatty(1) and lines > _TOP else ""
     console.aside(f"Wrote {counted(lines, 'line')}{shown}: {path}")
 
 
+def _check(options: Namespace) -> None:
+    if options.option not in _OPTIONS:
+        problem = f"unknown OPTION {options.option!r}" if options.option else "OPTION is missing"
+        raise UsageError(f"{problem}; choose from {', '.join(_OPTIONS)}")
+    if options.option in (_TOKENIZER, _COMPARE) and not options.subject:
+        raise UsageError(f"{options.option} needs a FILENAME")
+    given = [flag for flag in _FLAGS_OF if getattr(options, flag) is not None]
+    for flag in given:
+        if options.option not in _FLAGS_OF[flag]:
+            raise UsageError(f"--{flag} goes with {' or '.join(_FLAGS_OF[flag])}")
+    if len(given) > 1 and given != ["stage", "html"]:
+        raise UsageError(f"--{given[0]} and --{given[-1]} do not go together")
+
+
 def _pages_for(options: Namespace, workspace: Workspace) -> tuple[list[SavedPage], str]:
-    if options.option == _TOKENIZER:
+    if options.option in (_TOKENIZER, _COMPARE):
         page = one_page(workspace, options.subject)
         return [page], page.path
     found = all_pages(workspace, options.subject)
@@ -94,15 +150,37 @@ def _pages_for(options: Namespace, workspace: Workspace) -> tuple[list[SavedPage
     return pages, f"{counted(len(pages), 'page')} of {hosts}{note and f' (left out: {note})'}"
 
 
-def _analyze(options: Namespace, engine: Engine, pages: list[SavedPage]) -> bytes:
-    if options.option == _OUTGOING:
-        from tcpcrawl.analyze.outgoing import outgoing_links
+def _analyze(
+    options: Namespace, engine: Engine, workspace: Workspace, pages: list[SavedPage]
+) -> bytes:
+    if options.option in _WORD_STEPS:
+        from tcpcrawl.analyze.counting import count_words
+        from tcpcrawl.stages.stoplist import read_stoplist
 
-        return outgoing_links(engine, pages)
-    from tcpcrawl.analyze.counting import LEXICON, TOKENIZER, count_words, read_stop_list
+        return count_words(
+            engine, _WORD_STEPS[options.option], pages, read_stoplist(options.stopwords)
+        )
+    if options.option == _GRAPH:
+        from tcpcrawl.analyze.graph import graph
 
-    steps = TOKENIZER if options.option == _TOKENIZER else LEXICON
-    return count_words(engine, steps, pages, read_stop_list(options.stopwords))
+        return graph(engine, workspace, pages)
+    from tcpcrawl.analyze.links import most_linked, outgoing_links
+
+    return (outgoing_links if options.option == _OUTGOING else most_linked)(engine, pages)
+
+
+def _pipeline(options: Namespace, pages: list[SavedPage]) -> bytes:
+    from tcpcrawl.analyze import explain
+    from tcpcrawl.stages.stoplist import stop_file
+
+    pages = sorted(pages, key=lambda page: page.path)
+    if options.option in _WORD_STEPS:
+        return explain.word_pipeline(
+            _WORD_STEPS[options.option], pages, stop_file(options.stopwords)
+        )
+    return (
+        explain.outgoing_pipeline if options.option == _OUTGOING else explain.top_links_pipeline
+    )(pages)
 
 
 def _top_of(result: bytes) -> bytes:

@@ -10,10 +10,10 @@ from tcpcrawl.cli.main import COMMANDS
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
-from tcpcrawl.report.wording import size_in_words
 from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, Run, State, open_catalog
 from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
+from tcpcrawl.wording import size_in_words
 
 _DONE = {
     "pause": "Paused; 'tcpcrawl continue' goes on.",

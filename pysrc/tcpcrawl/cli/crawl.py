@@ -13,6 +13,7 @@ from tcpcrawl.download.job import Download
 from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError, InterruptedCrawlError, UsageError
 from tcpcrawl.report.console import Console
+from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.shell import open_shell
 from tcpcrawl.store.catalog import State, open_catalog
 from tcpcrawl.store.workspace import Workspace
@@ -22,11 +23,12 @@ _DESCRIPTION = """\
 Saves the HTML and text pages under URL, breadth first, in data/HOST/PATH, and
 lists broken URLs in brokenurls.txt. Run it again to update them."""
 _EXAMPLES = """\
-  PROGRAM localhost:8080/docs/ 2           the start page and two levels of links
-  PROGRAM example.org inf --delay 1-3      all of a site, gently
-  PROGRAM --from site.txt                  with URL=... and DEPTH=... in a file
-  URL=example.org DEPTH=1 PROGRAM          or in the environment
-  PROGRAM --resume                         go on after any kind of stop"""
+  PROGRAM localhost:8080/docs/ 2        the start page and two levels of links
+  PROGRAM localhost:8080 1 --explain    see every step
+  PROGRAM example.org inf --delay 1-3   all of a site, gently
+  PROGRAM --from site.txt               with URL=... and DEPTH=... in a file
+  URL=example.org DEPTH=1 PROGRAM       or in the environment
+  PROGRAM --resume                      go on after any kind of stop"""
 
 
 def make_parser(program: str) -> Parser:
@@ -36,6 +38,7 @@ def make_parser(program: str) -> Parser:
     add("levels", metavar="DEPTH", nargs="?", help="how many links deep to go: a number or inf")
     add("--from", dest="from_file", metavar="FILE", help="read URL=... and DEPTH=... lines")
     parser.add_job_options(verbose_help="print a line for each URL")
+    add("--explain", action="store_true", help="narrate each connection, request, reply and link")
     add("--resume", action="store_true", help="go on with the last crawl, with its options")
 
     # These are named as in Settings, which holds their defaults.
@@ -122,7 +125,8 @@ def make_parser(program: str) -> Parser:
 def run(options: Namespace, program: str) -> None:
     chosen, secrets = _chosen_by(options)
     workspace = Workspace(options.dir)
-    console = Console(options.quiet, options.verbose)
+    console = Console(options.quiet, options.verbose or options.explain)
+    narrator = Narrator(console, [name for name, _ in secrets.headers]) if options.explain else None
     earlier = _unfinished_settings(workspace) if options.resume else None
     settings = _settings(chosen, earlier, options.resume)
     if options.resume and not earlier:
@@ -139,7 +143,9 @@ def run(options: Namespace, program: str) -> None:
             open_catalog(workspace.catalog) as catalog,
         ):
             engine = engine_named(options.engine, shell)
-            Download(settings, secrets, bool(earlier), workspace, catalog, engine, console).run()
+            Download(
+                settings, secrets, bool(earlier), workspace, catalog, engine, console, narrator
+            ).run()
     except InterruptedCrawlError as error:
         raise CommandError(f"{error}; {to_resume}") from None
     except OSError as error:

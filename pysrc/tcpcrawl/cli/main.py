@@ -14,6 +14,7 @@ from tcpcrawl.errors import CommandError, UsageError
 COMMANDS = {
     "crawl": ("crawl", "save a site's pages and list its broken URLs (also: crawler)"),
     "analyze": ("analyze", "count words and list links in saved pages (also: analyzer)"),
+    "stage": ("stage", "run one stage as a filter, or list the stages"),
     "status": ("control", "show how the crawl is doing"),
     "pause": ("control", "make the running crawl send no more requests for now"),
     "continue": ("control", "end a pause"),
@@ -63,7 +64,7 @@ def _run(program: str, module: str, arguments: list[str]) -> NoReturn:
 
 
 def _fail(program: str, message: str, status: int) -> NoReturn:
-    from tcpcrawl.report.wording import printable
+    from tcpcrawl.wording import printable
 
     print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
     os._exit(status)

@@ -27,6 +27,11 @@ class Parser(argparse.ArgumentParser):
 
     def add_job_options(self, verbose_help: str) -> None:
         self.add_folder_option()
+        self.add_engine_option()
+        self.add_argument("-q", "--quiet", action="store_true", help="print errors only")
+        self.add_argument("-v", "--verbose", action="store_true", help=verbose_help)
+
+    def add_engine_option(self) -> None:
         self.add_argument(
             "--engine",
             type=str.lower,
@@ -34,8 +39,6 @@ class Parser(argparse.ArgumentParser):
             default="shell",
             help="run the scripts in lib/ (default) or their Python twins",
         )
-        self.add_argument("-q", "--quiet", action="store_true", help="print errors only")
-        self.add_argument("-v", "--verbose", action="store_true", help=verbose_help)
 
     def parse(self, arguments: list[str]) -> argparse.Namespace:
         return self.parse_intermixed_args(arguments)

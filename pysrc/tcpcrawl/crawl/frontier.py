@@ -1,6 +1,7 @@
 """The URLs still to visit, in an order that does not depend on which reply comes first."""
 
 from collections import deque
+from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -38,6 +39,10 @@ class Frontier:
 
     def __len__(self) -> int:
         return sum(map(len, self._levels.values()))
+
+    def __iter__(self) -> Iterator[Visit]:
+        """In the order in which they would be taken."""
+        return (visit for depth in sorted(self._levels) for visit in self._levels[depth])
 
     def __contains__(self, key: str) -> bool:
         return key in self._depths
@@ -101,6 +106,9 @@ class Stack(Frontier):
 
     def __len__(self) -> int:
         return len(self._stack)
+
+    def __iter__(self) -> Iterator[Visit]:
+        return reversed(self._stack)
 
     def _queue(self, visit: Visit) -> None:
         self._stack.append(visit)

@@ -7,20 +7,21 @@ frontier → Request → Fetcher → Page → policy → files, catalog
 from collections.abc import Callable, Iterator
 
 from tcpcrawl import urls
+from tcpcrawl.crawl.admission import Admission
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.frontier import Frontier, Stack, Visit
 from tcpcrawl.crawl.identity import Identity
-from tcpcrawl.crawl.links import LINK_ROWS, Malformed, links_of
+from tcpcrawl.crawl.links import LINK_ROWS, links_of
 from tcpcrawl.crawl.policy import Policy, record_of
 from tcpcrawl.crawl.robots import META_ROWS, Robots, marks_of
 from tcpcrawl.crawl.scheduler import Scheduler
 from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Task, advance
-from tcpcrawl.crawl.traps import streak_to, trap_at
 from tcpcrawl.errors import CommandError, InterruptedCrawlError
 from tcpcrawl.http.messages import Failure, Fetcher, Page, Request, Trouble
-from tcpcrawl.store.catalog import Outcome, VisitRecord
+from tcpcrawl.report.narrator import Narrator
+from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.urls import Url
 
 MAX_REDIRECTS = 20
@@ -31,11 +32,18 @@ _LONGEST_STEP = 0.1  # Seconds.
 
 class Crawl:
     def __init__(
-        self, settings: Settings, secrets: Secrets, fetcher: Fetcher, on_step: Callable[[], None]
+        self,
+        settings: Settings,
+        secrets: Secrets,
+        fetcher: Fetcher,
+        on_step: Callable[[], None],
+        narrator: Narrator | None = None,
     ) -> None:
         start = urls.parse(settings.start)
         self._settings = settings
         self._on_step = on_step
+        self._narrator = narrator
+        self._most_under_way = 1 if narrator else _MAX_UNDER_WAY  # A story has one thread.
         self.scope = Scope(start, settings.include, settings.exclude)
         self.frontier = Stack() if settings.order == "lifo" else Frontier()
         self.frontier.add(Visit(start, depth=0, is_start=True))
@@ -44,9 +52,10 @@ class Crawl:
         self.cookies = identity.cookies
         self._client = Client(self.scheduler, identity, settings.timeout)
         self._robots = Robots(self._client, self.scheduler, settings.obey_robots)
-        self._turned_away: set[str] = set()
+        self.admission = Admission(
+            self.scope, self.frontier, lambda each: self._policy.record(each)
+        )
         self.rows = META_ROWS + LINK_ROWS[settings.links]
-        self.outside: set[str] = set()
         self.unfollowed_pages = 0
         self.under_way = 0
         self.done = 0
@@ -60,7 +69,7 @@ class Crawl:
         """Run tasks side by side. None stands for "no more until one has ended"."""
         while True:
             # A few at a time, so that the first requests are on their way while the rest start.
-            room = min(_MAX_UNDER_WAY - self.under_way, _STARTS_PER_STEP)
+            room = min(self._most_under_way - self.under_way, _STARTS_PER_STEP)
             started = 0
             while started < room and (task := next(tasks, None)):
                 started += 1
@@ -97,6 +106,8 @@ class Crawl:
             yield self._visit(*taken) if taken else None
 
     async def _visit(self, ticket: int, visit: Visit) -> None:
+        if self._narrator:
+            self._narrator.on_visit(visit.url, visit.depth, (each.url for each in self.frontier))
         cookies_sent = self.cookies.version
         page = await self._policy.visit(visit, self)
         found: list[Visit] = []
@@ -107,8 +118,7 @@ class Crawl:
         else:
             if visit.is_start and self._settings.sitemap:
                 found = await self._listed_in_sitemaps(visit)
-            if self._settings.depth is None or visit.depth < self._settings.depth:
-                found += self._linked_from(visit, page)
+            found += self._linked_from(visit, page)
         self.frontier.finish(ticket, found)
 
     def _after_redirect(
@@ -127,12 +137,12 @@ class Crawl:
             raise CommandError(f"{visit.url} redirects to another site: {target or location}")
 
         record = record_of(visit, Outcome.REDIRECT, page)._replace(location=str(target or location))
-        if not target or not self._is_inside(target):
+        if not target or not self.admission.is_inside(target):
             self._policy.record(record._replace(outcome=Outcome.OUTSIDE))
             return []
         self._policy.record(record._replace(target_key=target.key))
         onward = visit._replace(url=target, chain=chain)
-        return [onward] if visit.is_start or self._admits(onward) else []
+        return [onward] if visit.is_start or not self.admission.objection_to(onward) else []
 
     def _refuse(self, visit: Visit, page: Page, reason: str) -> list[Visit]:
         self._after_failure(visit, page._replace(failure=Failure(Trouble.REFUSED, reason)))
@@ -148,49 +158,31 @@ class Crawl:
             raise CommandError(f"cannot fetch {visit.url}: {page.problem}{_advice(page)}")
 
     def _linked_from(self, visit: Visit, page: Page) -> list[Visit]:
-        if self._settings.obey_robots and "nofollow" in marks_of(page):
+        settings, ban = self._settings, None
+        if settings.depth is not None and visit.depth >= settings.depth:
+            ban = f"this page is at depth {visit.depth}, the limit"
+        elif settings.obey_robots and "nofollow" in marks_of(page):
+            ban = "this page says nofollow"
             self.unfollowed_pages += 1
+        if ban and not self._narrator:
             return []
-        found = []
-        depth, referrer = visit.depth + 1, page.request.url
-        for link in links_of(page, self._settings.links):
-            if isinstance(link, Malformed):
-                record = VisitRecord(f" {link}", link, "", depth, str(referrer), Outcome.SKIPPED)
-                self._turn_away(record, "malformed URL")
-            elif self.frontier.is_news(link.key, depth) and self._is_inside(link):
-                onward = Visit(link, depth, referrer, (), streak_to(link, referrer, visit.streak))
-                if self._admits(onward):
-                    found.append(onward)
-        return found
+        links = links_of(page, settings.links, with_fragments=bool(self._narrator))
+        judge, referrer = self.admission.judge, page.request.url
+        rulings = [ban or judge(link, referrer, visit) for link in links.values()]
+        if self._narrator:
+            self._narrator.on_links(
+                links, [each if isinstance(each, str) else None for each in rulings]
+            )
+        return [each for each in rulings if not isinstance(each, str)]
 
     async def _listed_in_sitemaps(self, start: Visit) -> list[Visit]:
         from tcpcrawl.crawl.sitemaps import listed_pages
 
         listing = await listed_pages(start.url, self._client, self._robots)
         for url, problem in listing.problems:
-            record = VisitRecord(f" {url}", str(url), url.host, 0, "", Outcome.SKIPPED)
-            self._turn_away(record, problem)
-        visits = (Visit(url, depth=0) for url in listing.pages if self._is_inside(url))
-        return list(filter(self._admits, visits))
-
-    def _is_inside(self, url: Url) -> bool:
-        if self.scope.holds(url):
-            return True
-        self.outside.add(url.key)
-        return False
-
-    def _admits(self, visit: Visit) -> bool:
-        if visit.url.key in self.frontier:
-            return True
-        reason = self.scope.filters_out(visit.url) or trap_at(visit.url, visit.streak)
-        if reason:
-            self._turn_away(record_of(visit, Outcome.SKIPPED), reason)
-        return not reason
-
-    def _turn_away(self, record: VisitRecord, reason: str) -> None:
-        if record.key not in self._turned_away:
-            self._turned_away.add(record.key)
-            self._policy.record(record._replace(reason=reason, final=False))
+            self.admission.turn_away(str(url), problem)
+        visits = (Visit(url, depth=0) for url in listing.pages if self.admission.is_inside(url))
+        return [visit for visit in visits if not self.admission.objection_to(visit)]
 
 
 def _advice(page: Page) -> str:

@@ -16,6 +16,7 @@ from tcpcrawl.errors import InterruptedCrawlError
 from tcpcrawl.http.fetcher import LocalFetcher
 from tcpcrawl.http.routes import Router
 from tcpcrawl.report.console import Console
+from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.shell import remove_scratch
 from tcpcrawl.store.catalog import Catalog, Outcome, Run, SavedFile, State, VisitRecord
 from tcpcrawl.store.inbox import Inbox
@@ -34,6 +35,7 @@ class Download:
         catalog: Catalog,
         engine: Engine,
         console: Console,
+        narrator: Narrator | None,
     ) -> None:
         self._settings = settings
         self._workspace = workspace
@@ -41,8 +43,9 @@ class Download:
         self._shell = engine.shell
         self._console = console
         router = Router(settings.ca_file, settings.verify)
-        fetcher = LocalFetcher(engine, router, settings.connections, settings.timeout)
-        self._crawl = Crawl(settings, secrets, fetcher, self._on_step)
+        connections = 1 if narrator else settings.connections
+        fetcher = LocalFetcher(engine, router, connections, settings.timeout, narrator)
+        self._crawl = Crawl(settings, secrets, fetcher, self._on_step, narrator)
         if last := catalog.run():
             remove_scratch(workspace.root, last.scratch)
         scratch = os.path.basename(self._shell.scratch)
@@ -78,7 +81,7 @@ class Download:
             seconds=time.monotonic() - self._began,
             gone=len(gone),
             pruned=prune,
-            outside=len(crawl.outside),
+            outside=len(crawl.admission.outside),
             unfollowed_pages=crawl.unfollowed_pages,
             unvisited=unvisited,
         )

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tcpcrawl.report.wording import counted, size_in_words
 from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, VisitRecord
+from tcpcrawl.wording import counted, size_in_words
 
 _MOST_REASONS = 8
 _LONGEST_EXAMPLE = 100

@@ -6,9 +6,8 @@ from typing import Protocol
 
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.index import Step
 from tcpcrawl.stages.route import Ending, Route
-
-Step = tuple[str, ...]  # A stage's name, then its arguments.
 
 
 class Relay(Protocol):

@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from tcpcrawl.engines.base import Step
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.index import Step
 
 T = TypeVar("T")
 

@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tcpcrawl.engines.base import Step
 from tcpcrawl.shell import Shell, failure_of, last_words
+from tcpcrawl.stages.index import Step
 
 
 class Pipeline:

@@ -5,10 +5,11 @@ import selectors
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from tcpcrawl.engines.base import Relay, Step, Workers
+from tcpcrawl.engines.base import Relay, Workers
 from tcpcrawl.engines.twins import run_twin, run_twin_on_file
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.index import Step
 from tcpcrawl.stages.route import Ending, Route
 
 _SHARE = 1 << 22  # Bytes of text that are held at a time.
@@ -65,13 +66,13 @@ class _ThreadRelay:
         return self._ending
 
     def _carry(self, route: Route, requests: int, replies: int, timeout: float) -> None:
-        from tcpcrawl.stages.connect import connect, dial
+        from tcpcrawl.stages.connect import carry, dial
 
         try:
             # The caller holds the deadline; this later one only lets the thread end.
             with dial(route, 2 * timeout) as server:
                 self._ending = Ending(True, "")
-                connect(server, requests, replies)
+                carry(server, requests, replies)
         except OSError as error:
             connected = self._ending.connected
             self._ending = Ending(connected, "connection lost" if connected else _cause(error))

@@ -4,7 +4,7 @@ import os
 import selectors
 from collections.abc import Iterable, Iterator, Sequence
 
-from tcpcrawl.engines.base import Relay, Step, Workers
+from tcpcrawl.engines.base import Relay, Workers
 from tcpcrawl.engines.batches import in_batch_mode, least_loaded, name_line, would_stall_awk
 from tcpcrawl.engines.pipeline import Pipeline
 from tcpcrawl.engines.relay import ScriptRelay
@@ -12,6 +12,7 @@ from tcpcrawl.engines.twins import run_twin_on_file
 from tcpcrawl.engines.workers import WorkerPool
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.index import Step
 from tcpcrawl.stages.route import Route
 
 

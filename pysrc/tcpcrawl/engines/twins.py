@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from tcpcrawl.engines.base import Step
+from tcpcrawl.stages.index import Step
+
+
+def twin_of(stage: str) -> Callable[..., bytes]:
+    """The twin of lib/NAME.sh is the function NAME in stages/NAME.py."""
+    name = stage.replace("-", "_")
+    twin: Callable[..., bytes] = getattr(import_module(f"tcpcrawl.stages.{name}"), name)
+    return twin
 
 
 def run_twin(step: Step, data: bytes) -> bytes:
-    """The twin of lib/NAME.sh is the function NAME in stages/NAME.py."""
-    name, *arguments = step
-    twin: Callable[..., bytes] = getattr(import_module(f"tcpcrawl.stages.{name}"), name)
-    return twin(data, *arguments)
+    return twin_of(step[0])(data, *step[1:])
 
 
 def run_twin_on_file(step: Step, path: str) -> bytes:

@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 
-from tcpcrawl.engines.base import Step
 from tcpcrawl.engines.batches import in_batch_mode, least_loaded, name_line, would_stall_awk
 from tcpcrawl.engines.twins import run_twin_on_file
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell, failure_of, last_words
+from tcpcrawl.stages.index import Step
 
 # mawk reads nothing from a pipe until its buffer is full, so blank lines push the names through.
 _PADDING = (b" " * 255 + b"\n") * 64

@@ -11,6 +11,7 @@ from tcpcrawl.http.messages import Body, Failure, Page, Request, Trouble, media_
 from tcpcrawl.http.reply import Head, MalformedReplyError, OverLimitError, ReplyReader
 from tcpcrawl.http.server import Server
 from tcpcrawl.pipes import Pipes
+from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.stages.route import Ending
 
 SLOWEST_RATE = 1024  # Bytes a second, over any stretch as long as the time-out.
@@ -30,12 +31,16 @@ class Connection:
         selector: selectors.BaseSelector,
         timeout: float,
         deliver: Callable[[int, Page], None],
+        narrator: Narrator | None,
     ) -> None:
         self.server = server
         self._shell = engine.shell
         self._timeout = timeout
         self._deliver = deliver
         self._route = server.route
+        self._narrator = narrator
+        if narrator:
+            narrator.on_connect(self._route)
         self._pipes = Pipes(selector, self._on_data)
         self._relay = engine.connect(self._route, self._pipes, timeout)
         self._ending: Ending | None = None
@@ -69,6 +74,8 @@ class Connection:
         self.waiting.append((ticket, request))
         self._total_requests += 1
         self._unsent.append(self.server.request_bytes(request))
+        if self._narrator:
+            self._narrator.on_request(self._unsent[-1])
 
     def flush(self) -> None:
         """One write for the whole batch: a request in two writes would stall on Nagle's rule."""
@@ -127,6 +134,8 @@ class Connection:
                 self._finish_reply(self._reader.head.keep_alive)
 
     def _on_head(self, head: Head) -> None:
+        if self._narrator:
+            self._narrator.on_reply(head.source)
         request = self.waiting[0][1]
         self._drained = 0
         is_page = head.status == 200 and request.method == "GET"

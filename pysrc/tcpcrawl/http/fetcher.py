@@ -11,11 +11,20 @@ from tcpcrawl.http.messages import HTML_TYPES, Failure, Page, Request
 from tcpcrawl.http.routes import Router
 from tcpcrawl.http.server import Server
 from tcpcrawl.pipes import serve_pipes
+from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.urls import Url
 
 
 class LocalFetcher:
-    def __init__(self, engine: Engine, router: Router, connections: int, timeout: float) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        router: Router,
+        connections: int,
+        timeout: float,
+        narrator: Narrator | None = None,
+    ) -> None:
+        self._narrator = narrator
         self._engine = engine
         self._router = router
         self._max_connections = connections
@@ -113,7 +122,9 @@ class LocalFetcher:
         return connections[-1]
 
     def _connect(self, server: Server) -> Connection:
-        return Connection(server, self._engine, self._selector, self._timeout, self.extract)
+        return Connection(
+            server, self._engine, self._selector, self._timeout, self.extract, self._narrator
+        )
 
     def _reader_for(self, request: Request) -> RowReader:
         if request.rows not in self._readers:

@@ -24,6 +24,7 @@ class Head(NamedTuple):
     headers: dict[str, str]
     keep_alive: bool
     length: int | None  # Of the body; None if it is chunked or runs until the server closes.
+    source: bytes
 
 
 class ReplyReader:
@@ -108,7 +109,7 @@ class ReplyReader:
                 raise MalformedReplyError("malformed reply: invalid Content-Length")
             self._remaining = int(headers["content-length"])
         keep_alive = self._keep_alive and (self._chunked or self._remaining is not None)
-        self.head = Head(status, headers, keep_alive, self._remaining)
+        self.head = Head(status, headers, keep_alive, self._remaining, text)
         self.done = self._remaining == 0
         self._on_head(self.head)
 

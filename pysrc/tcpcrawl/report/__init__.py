@@ -1,1 +1,1 @@
-"""What a person reads: the progress line, and wording that the jobs share."""
+"""What a person reads: the progress line, and the narration of a crawl."""

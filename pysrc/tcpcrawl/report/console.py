@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from tcpcrawl.report.wording import printable
+from tcpcrawl.wording import printable
 
 _ERASE_LINE = "\r\x1b[K"
 

@@ -11,6 +11,13 @@ from functools import cache
 from tcpcrawl.stages.route import Route, Tunnel
 
 
+def connect(requests: bytes, host: str, port: str) -> bytes:
+    """All at once. A crawl calls dial() and carry(), so that bytes flow both ways as they come."""
+    with dial(Route(host, int(port)), timeout=20) as server:
+        server.sendall(requests)
+        return server.makefile("rb").read()
+
+
 def dial(route: Route, timeout: float) -> socket.socket:
     """The first half of the script: exec 5<>/dev/tcp/HOST/PORT, or openssl s_client."""
     server = socket.create_connection((route.address, route.port), timeout)
@@ -24,7 +31,7 @@ def dial(route: Route, timeout: float) -> socket.socket:
         )
 
 
-def connect(server: socket.socket, requests: int, replies: int) -> None:
+def carry(server: socket.socket, requests: int, replies: int) -> None:
     """The two cats: carry bytes both ways until the server closes or nobody reads the replies."""
     timeout = server.gettimeout()
     waiting = select.poll()

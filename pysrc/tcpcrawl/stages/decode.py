@@ -36,7 +36,9 @@ def has_ascii_markup(page: bytes) -> bool:
 
 
 def decode(page: bytes, http_charset: str | None = None) -> bytes:
-    """A page that needs no change is returned itself. Stray bytes in UTF-8 are left to `fold`."""
+    """Usage: decode [HTTP-CHARSET] < page
+    Writes the page in UTF-8, without NUL. Stray bytes in UTF-8 are left for `fold` to split at.
+    """
     if page.isascii() and has_ascii_markup(page):
         return page
     charset = charset_of(page, http_charset)

@@ -5,10 +5,10 @@ import socket
 from tcpcrawl.errors import CommandError
 
 
-def fetch(host: str, port: int, path: str) -> bytes:
+def fetch(_stdin: bytes, host: str, port: str, path: str) -> bytes:
     """The lab's own exchange for one URL: send a request, read the status, cut off the head."""
-    authority = (f"[{host}]" if ":" in host else host) + ("" if port == 80 else f":{port}")
-    with socket.create_connection((host, port), timeout=20) as server:
+    authority = (f"[{host}]" if ":" in host else host) + ("" if port == "80" else f":{port}")
+    with socket.create_connection((host, int(port)), timeout=20) as server:
         # Lines end in CR LF, or Apache answers 400. HTTP/1.0 rules out a body in chunks.
         server.sendall(f"GET {path} HTTP/1.0\r\nHost: {authority}\r\n\r\n".encode())
         reply = server.makefile("rb")

@@ -8,11 +8,15 @@ from collections.abc import Iterable, Iterator
 _DIGITS_TO_BLANKS = bytes.maketrans(b"0123456789", b" " * 10)
 
 
-def fold(all_counts: Iterable[bytes]) -> bytes:
-    """Merge "COUNT TOKEN" lines into "COUNT WORD" lines: lower case, NFC, letters and marks only.
-
-    Character references in a token are decoded first.
+def fold(counts: bytes) -> bytes:
+    """Usage: fold < counts
+    Turns "COUNT TOKEN" lines into "COUNT WORD" lines: character references decoded, split at all
+    that is no letter or mark, in lower case and NFC, and with equal words added up.
     """
+    return fold_together([counts])
+
+
+def fold_together(all_counts: Iterable[bytes]) -> bytes:
     totals: defaultdict[bytes, int] = defaultdict(int)
     for counts in all_counts:
         fields = counts.split()
@@ -36,9 +40,14 @@ def words_in(text: str) -> Iterator[str]:
         from turbohtml import unescape
 
         text = unescape(text)
+    return (word for _, word in words_with_places(text))
+
+
+def words_with_places(text: str) -> Iterator[tuple[slice, str]]:
     # A mark belongs to what stands before it: the one that colours an emoji starts no word.
-    for word in re.finditer("L[LM]*", text.translate(_CATEGORIES)):
-        yield unicodedata.normalize("NFC", text[word.start() : word.end()].lower())
+    for found in re.finditer("L[LM]*", text.translate(_CATEGORIES)):
+        place = slice(*found.span())
+        yield place, unicodedata.normalize("NFC", text[place].lower())
 
 
 class _Categories(dict[int, str]):

@@ -35,8 +35,8 @@ class Markup(NamedTuple):
     offset: int
     tag: bytes  # b"a", b"/a", or b"" for anything that is not a tag.
     source: bytes  # The attributes, as written.
-    raw_text: bytes | None  # The content of a script, a style and the like.
-    text: bytes
+    raw_text: slice | None  # Where the content of a script, a style and the like is.
+    text: slice
 
     def attributes(self) -> dict[bytes, bytes]:
         found: dict[bytes, bytes] = {}
@@ -48,16 +48,16 @@ class Markup(NamedTuple):
 def tokenize(page: bytes) -> Iterator[Markup]:
     page = page.removesuffix(b"<")  # awk cannot see a separator that nothing follows.
     markup = _MARKUP.search(page)
-    yield Markup(0, b"", b"", None, page[: markup.start() if markup else None])
+    yield Markup(0, b"", b"", None, slice(0, markup.start() if markup else len(page)))
     while markup:
         tag = markup["name"][:_LONGEST].lower() if markup["end"] else b""
         start, raw_text = markup.end(), None
         # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
         if tag in _RAW_ENDS and not markup["gap"].endswith(b"/"):
-            raw_text = page[start : _end_of_raw_text(page, start, tag)]
-            start += len(raw_text)
+            raw_text = slice(start, _end_of_raw_text(page, start, tag))
+            start = raw_text.stop
         following = _MARKUP.search(page, start)
-        text = page[start : following.start() if following else None]
+        text = slice(start, following.start() if following else len(page))
         yield Markup(markup.start(), tag, markup["attributes"], raw_text, text)
         markup = following
 

@@ -23,7 +23,7 @@ def links(page: bytes, *wanted: str) -> bytes:
             rows.append(start + b"\t".join(fields) + b"\n")
         if markup.raw_text is not None and b"#text" in names:
             # Raw text has no character references, so its "&" must not be taken for one later.
-            text = _on_one_line(markup.raw_text.replace(b"&", b"&amp;"))
+            text = _on_one_line(page[markup.raw_text].replace(b"&", b"&amp;"))
             rows.append(start + b"#text=" + text + b"\n")
     return b"".join(rows)
 

@@ -3,6 +3,10 @@
 
 def rank(counts: bytes) -> bytes:
     """Sort "COUNT WORD" lines: most frequent first, ties in byte order."""
-    pairs = [line.split(b" ", 1) for line in counts.splitlines()]
-    pairs.sort(key=lambda pair: (-int(pair[0]), pair[1]))
-    return b"".join(b"%s %s\n" % (count, word) for count, word in pairs)
+    lines = sorted(counts.splitlines(), key=_commonest_first)
+    return b"".join(line + b"\n" for line in lines)
+
+
+def _commonest_first(line: bytes) -> tuple[int, bytes]:
+    count, word = line.split(None, 1)
+    return -int(count), word

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.shell import Shell
+from tcpcrawl.shell import Shell, open_shell
 
 
 class Workspace:
@@ -90,3 +90,17 @@ def _try_lock(folder: int, kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def write_whole(path: str, content: bytes) -> None:
+    """Write a file that the user names, which may be on another disk than the results."""
+    real = os.path.realpath(path)
+    if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, say.
+        with open(path, "wb") as file:
+            file.write(content)
+        return
+    try:
+        with open_shell(os.path.dirname(real)) as shell:
+            os.replace(shell.scratch_file(content), real)
+    except OSError as error:
+        raise CommandError(f"cannot write {path}: {error.strerror}") from None

@@ -24,3 +24,17 @@ def size_in_words(size: float) -> str:
         if size >= factor:
             return f"{size / factor:.1f} {unit}"
     return counted(round(size), "byte")
+
+
+def shell_word(text: str) -> str:
+    """Quoted so that bash reads it back as this very text, and a terminal shows it safely."""
+    if re.fullmatch(r"[\w./:@%+,=-]+", text):
+        return text
+    if text.isprintable() and "'" not in text:
+        return f"'{text}'"
+    return "$'" + with_escapes(text.encode(errors="surrogateescape")).replace("'", "\\'") + "'"
+
+
+def with_escapes(data: bytes) -> str:
+    r"""Every byte made visible, with \r, \n and \xff as bash and Python write them."""
+    return data.decode("latin-1").encode("unicode_escape").decode()

@@ -1,0 +1,68 @@
+"""The link reports: links | references | outgoing, and links | resolve | top-links."""
+
+import re
+import selectors
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from tcpcrawl.analyze.pages import SavedPage
+from tcpcrawl.engines.base import Engine
+from tcpcrawl.engines.rows import RowReader, Rows
+from tcpcrawl.pipes import serve_pipes
+from tcpcrawl.stages.references import as_written
+from tcpcrawl.wording import printable
+
+OUTGOING_ROWS = ("a.href",)
+TARGET_ROWS = ("base.href", "a.href")
+
+_MAX_UNDER_WAY = 256
+_HREF = re.compile(r"\thref=(?!#)(.*)")
+
+
+def outgoing_links(engine: Engine, pages: list[SavedPage]) -> bytes:
+    def labelled(page: SavedPage, rows: Rows) -> bytes:
+        start = "\t".join([*outgoing_label(page), ""])
+        links = as_written(dict.fromkeys(_HREF.findall(rows.text)))
+        return (start + f"\n{start}".join(links) + "\n").encode()
+
+    found = rows_of(engine, pages, OUTGOING_ROWS)
+    return engine.run([("outgoing",)], (labelled(page, rows) for page, rows in found))
+
+
+def outgoing_label(page: SavedPage) -> tuple[str, str]:
+    return printable(page.host).lower(), printable(page.name)
+
+
+def most_linked(engine: Engine, pages: list[SavedPage]) -> bytes:
+    from tcpcrawl.stages.resolve import targets_of
+
+    found = (
+        targets_of(page.url(), rows.text) for page, rows in rows_of(engine, pages, TARGET_ROWS)
+    )
+    return engine.run(
+        [("top-links",)], ("".join(f"{url}\n" for url in each).encode() for each in found)
+    )
+
+
+def rows_of(
+    engine: Engine, pages: list[SavedPage], wanted: Sequence[str]
+) -> Iterator[tuple[SavedPage, Rows]]:
+    """Each page's rows, as the `links` stage gets done with them."""
+    selector = selectors.DefaultSelector()
+    reader = RowReader(engine, wanted, selector)
+    ready: list[tuple[SavedPage, Rows]] = []
+
+    def on_rows(page: SavedPage, rows: Rows) -> None:
+        ready.append((page, rows))
+
+    submitted = finished = 0
+    while finished < len(pages):
+        for page in pages[submitted : min(submitted + 16, finished + _MAX_UNDER_WAY)]:
+            reader.submit(page.path, page.charset, partial(on_rows, page))
+            submitted += 1
+        reader.flush()
+        can_submit = submitted < min(len(pages), finished + _MAX_UNDER_WAY)
+        serve_pipes(selector, 0 if can_submit or ready else None)
+        finished += len(ready)
+        yield from ready
+        ready.clear()

@@ -1,0 +1,1 @@
+"""The job of `analyzer compare`: one page through both engines, stage by stage."""

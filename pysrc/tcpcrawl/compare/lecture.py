@@ -1,0 +1,65 @@
+"""The comparison as one offline page, fit for a lecture."""
+
+import os
+from collections.abc import Container, Iterator
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from tcpcrawl.compare.exhibits import Exhibit, Source
+from tcpcrawl.compare.pieces import Piece, into_words, pieces_of
+from tcpcrawl.wording import printable
+
+_TOP_WORDS = 15
+# A browser opens this much at once, and a lecture has no use for more.
+_MOST_PIECES = 12_000
+_LONGEST_PIECE = 1500
+
+
+def lecture_page(
+    name: str, exhibits: list[Exhibit], page: bytes, stop_words: Container[str], ranked: bytes
+) -> bytes:
+    templates = Environment(
+        loader=FileSystemLoader(os.path.dirname(__file__)),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    templates.filters["highlighted"] = _highlighted
+    top = (line.split() for line in ranked.decode().split("\n", _TOP_WORDS)[:-1])
+    return (
+        templates.get_template("lecture.html")
+        .render(
+            name=printable(name),
+            exhibits=exhibits,
+            pieces=_excerpt(page, stop_words),
+            top_words=[(word[:40], int(count)) for count, word in top],
+            longest=max(ms for each in exhibits for ms in each.milliseconds.values()),
+            code_style=Markup(HtmlFormatter(style="xcode").get_style_defs(".code")),  # type: ignore[no-untyped-call]
+        )
+        .encode()
+    )
+
+
+def _highlighted(source: Source) -> Markup:
+    lexer = get_lexer_by_name(source.language)
+    return Markup(highlight(source.code, lexer, HtmlFormatter(nowrap=True)))
+
+
+def _excerpt(page: bytes, stop_words: Container[str]) -> Iterator[Piece]:
+    total = 0
+    for piece in pieces_of(page):
+        short = piece._replace(text=piece.text[:_LONGEST_PIECE])
+        parts = [short] if piece.removed_by else list(into_words(short, stop_words))
+        yield from parts
+        if left_out := len(piece.text) - len(short.text):
+            yield Piece(f" [{left_out:,} more characters] ", "note")
+        total += len(parts) + len(short.text) // 50
+        if total > _MOST_PIECES:
+            yield Piece(
+                "\n[The rest of the page is not shown here. All of it was counted.]", "note"
+            )
+            return

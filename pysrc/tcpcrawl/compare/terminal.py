@@ -1,0 +1,82 @@
+"""The comparison on a terminal."""
+
+import shutil
+import sys
+
+from rich.console import Console, Group, RenderableType
+from rich.rule import Rule
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from tcpcrawl.compare.exhibits import Exhibit, Source
+
+_SIDE_BY_SIDE = 120  # In fewer columns, code in two halves would be mostly line breaks.
+
+
+def show(exhibits: list[Exhibit]) -> None:
+    console = Console(
+        width=shutil.get_terminal_size().columns, highlight=False, markup=False, emoji=False
+    )
+    with console.capture() as captured:
+        for each in exhibits:
+            _show_stage(console, each)
+        if len(exhibits) > 1:
+            console.print(_totals(exhibits))
+    # Written here, since rich would answer a closed pipe with an exit status of its own.
+    sys.stdout.write("".join(line.rstrip(" ") + "\n" for line in captured.get().splitlines()))
+
+
+def _show_stage(console: Console, exhibit: Exhibit) -> None:
+    console.print(Rule(Text(exhibit.name, style="bold"), align="left", characters="═"))
+    sides = [_code(sources) for sources in (exhibit.shell, exhibit.python) if sources]
+    if len(sides) == 2 and console.width >= _SIDE_BY_SIDE:
+        halves = Table.grid(expand=True, padding=(0, 2))
+        for _ in sides:
+            halves.add_column(ratio=1)
+        halves.add_row(*sides)
+        sides = [halves]
+    console.print(*sides)
+
+    facts = Table.grid(padding=(0, 2))
+    facts.add_column(style="bold", no_wrap=True)
+    facts.add_column(overflow="fold")
+    facts.add_row(f"in\n{exhibit.given_size}", exhibit.given)
+    facts.add_row(f"out\n{exhibit.output_size}", exhibit.output)
+    facts.add_row("removed", exhibit.removed)
+    facts.add_row(
+        "time", ", ".join(f"{side} {ms:.1f} ms" for side, ms in exhibit.milliseconds.items())
+    )
+    facts.add_row("result", _verdict(exhibit))
+    console.print(Rule(style="dim"), facts, "")
+
+
+def _code(sources: list[Source]) -> RenderableType:
+    parts: list[RenderableType] = []
+    for source in sources:
+        parts.append(Rule(Text(source.name), align="left", style="dim"))
+        parts.append(Syntax(source.code, source.language, theme="ansi_dark", word_wrap=True))
+    return Group(*parts)
+
+
+def _verdict(exhibit: Exhibit) -> Text:
+    return Text(exhibit.verdict, style="green" if exhibit.agrees else "bold red")
+
+
+def _totals(exhibits: list[Exhibit]) -> Table:
+    table = Table(
+        "stage",
+        box=None,
+        caption="Shell times include starting bash. --stage NAME shows one stage, in full.",
+        caption_justify="left",
+    )
+    for heading in ("in", "out", "shell ms", "python ms"):
+        table.add_column(heading, justify="right")
+    table.add_column("result")
+    for each in exhibits:
+        times = (
+            f"{each.milliseconds[side]:.1f}" if side in each.milliseconds else ""
+            for side in ("shell", "python")
+        )
+        table.add_row(each.name, each.given_size, each.output_size, *times, _verdict(each))
+    return table

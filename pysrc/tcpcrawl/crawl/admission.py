@@ -1,0 +1,62 @@
+"""Decides which links become visits, and keeps count of the rest."""
+
+from collections.abc import Callable
+
+from tcpcrawl.crawl.frontier import Frontier, Visit
+from tcpcrawl.crawl.policy import record_of
+from tcpcrawl.crawl.scope import Scope
+from tcpcrawl.crawl.traps import streak_to, trap_at
+from tcpcrawl.stages.resolve import Link, Malformed
+from tcpcrawl.store.catalog import Outcome, VisitRecord
+from tcpcrawl.urls import Url
+
+
+class Admission:
+    def __init__(
+        self, scope: Scope, frontier: Frontier, record: Callable[[VisitRecord], None]
+    ) -> None:
+        self._scope = scope
+        self._frontier = frontier
+        self._record = record
+        self._turned_away: set[str] = set()
+        self.outside: set[str] = set()
+
+    def judge(self, link: Link, referrer: Url, source: Visit) -> Visit | str:
+        """The visit that a link calls for, or why it calls for none."""
+        depth = source.depth + 1
+        if link is None:
+            return "neither http nor https"
+        if isinstance(link, Malformed):
+            return self.turn_away(link, "malformed URL", depth, str(referrer))
+        if not self._frontier.is_news(link.key, depth):
+            return "already seen"
+        if not self.is_inside(link):
+            return "outside the start page's host or folder"
+        visit = Visit(link, depth, referrer, (), streak_to(link, referrer, source.streak))
+        return self.objection_to(visit) or visit
+
+    def is_inside(self, url: Url) -> bool:
+        if self._scope.holds(url):
+            return True
+        self.outside.add(url.key)
+        return False
+
+    def objection_to(self, visit: Visit) -> str | None:
+        if visit.url.key in self._frontier:
+            return None
+        reason = self._scope.filters_out(visit.url) or trap_at(visit.url, visit.streak)
+        if reason:
+            self._record_once(record_of(visit, Outcome.SKIPPED), reason)
+        return reason
+
+    def turn_away(self, text: str, reason: str, depth: int = 0, referrer: str = "") -> str:
+        """For what is no page. The blank in its key keeps it apart from every URL's."""
+        self._record_once(
+            VisitRecord(f" {text}", text, "", depth, referrer, Outcome.SKIPPED), reason
+        )
+        return reason
+
+    def _record_once(self, record: VisitRecord, reason: str) -> None:
+        if record.key not in self._turned_away:
+            self._turned_away.add(record.key)
+            self._record(record._replace(reason=reason, final=False))
