@@ -45,6 +45,9 @@ def main_job(serve):
         assert "Saved 2 pages" in run(programs / "crawler", site.url, "1", **options).stdout
         assert run(programs / "analyzer", "lexicon", **options).stdout == "1 café\n1 link\n"
         links = run(programs / "tcpcrawl", "analyze", "show-outgoing-links", **options)
+        pipeline = run(programs / "analyzer", "lexicon", "--explain", **options).stdout
+        assert run("bash", input=pipeline, **options).stdout == "1 café\n1 link\n"
+        run(programs / "analyzer", "compare", "a.html", "--html", f"{folder}/a.html", **options)
         assert links.stdout == "index.html -> a\n"
 
     return do

@@ -46,6 +46,10 @@ def test_word_stages(awk):
     counts = run_twin(("words",), data)
     for step in (("entities",), ("words",), ("words", "--references")):
         assert script(*step, data=data, awk=awk) == run_twin(step, data)
+    assert script("words-classic", data=data) == counts
+    assert script("top-links", data=counts + counts[:999]) == run_twin(
+        ("top-links",), counts + counts[:999]
+    )
     assert script("rank", data=counts) == run_twin(("rank",), counts)
 
 

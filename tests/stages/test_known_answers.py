@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from support.commands import AWKS, LIB, script
+from tcpcrawl.compare import cases
 from tcpcrawl.engines.twins import run_twin
 
 HREF = ("links", "a.href")
@@ -27,6 +28,11 @@ CASES = {
         HREF,
         '<a href="a"><a href="b\n>">',
         "0\ta\thref=a\n12\ta\thref=b&#10;>\n",
+    ),
+    "a tag whose quotes look like a known one's": (
+        HREF,
+        "<p x='\"\"'><p x='\"' y=\"'><a href=no>\">",
+        "",
     ),
     "> in a value": (HREF, '<a title="1>0" href="a">', "0\ta\thref=a\n"),
     "a tag in a value": (HREF, "<p title='<a href=no>'><a href=a>", "23\ta\thref=a\n"),
@@ -109,6 +115,14 @@ CASES = {
         "h\t1\t1\nh\t1\t1.0\nh\t01\t1\n",
         "01 -> 1\n1 -> 1, 1.0\n",
     ),
+}
+
+
+CASES |= {
+    f"{stage}, as told to students: {case.given!r}": ((stage,), case.given, case.expected)
+    for stage, its_cases in cases.CASES.items()
+    for case in its_cases
+    if stage not in ("fetch", "stopwords")  # They take arguments; see test_mine.py.
 }
 
 

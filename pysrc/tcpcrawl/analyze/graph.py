@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 
 from tcpcrawl import urls
@@ -23,58 +24,46 @@ _LAYOUT_SECONDS = 60
 _ROWS = ("base.href", "a.href", "link.href", "script.src")
 
 Node = SavedPage | Url  # A URL is a broken one.
+Edge = tuple[Node, Node]
 
 
 def graph(engine: Engine, workspace: Workspace, pages: list[SavedPage]) -> bytes:
     directory = _Directory(workspace, pages)
-    links: dict[Node, list[Node]] = {}
+    pages = sorted(pages, key=_topmost_first)
+    links: dict[Node, list[Node]] = {page: [] for page in pages}
     for page, rows in rows_of(engine, pages, _ROWS):
         targets = map(directory.node_at, targets_of(page.url(), rows.text, rows.charset))
         links[page] = [node for node in dict.fromkeys(targets) if node and node != page]
-    pages = sorted(
-        pages, key=lambda page: (page.name.count("/"), "index." not in page.name, page.name)
-    )
     depths, tree = _breadth_first(_starts(pages), links)
+    edges = [(page, target) for page, targets in links.items() for target in targets]
+    return "".join(f"{line}\n" for line in _as_dot(pages, edges, depths, tree)).encode()
 
-    numbers = {
-        node: number
-        for number, node in enumerate(
-            dict.fromkeys([*depths, *pages, *(n for p in pages for n in links[p])])
-        )
-    }
-    edges = [(page, target) for page in pages for target in links[page]]
-    lines = [
-        "digraph site {",
-        "  rankdir=LR; node [shape=box, fontname=Helvetica, fontsize=10, height=0.25]",
-    ]
-    if len(edges) > MOST_EDGES:
-        lines.append(
-            f'  labelloc=t; label="Of {len(edges):,} links, only the first to each page is drawn."'
-        )
-        edges = [
-            edge
-            for edge in edges
-            if edge in tree or (edge[1] not in depths and isinstance(edge[1], Url))
-        ]
 
+def _as_dot(
+    pages: list[SavedPage], edges: list[Edge], depths: dict[Node, int], tree: set[Edge]
+) -> Iterator[str]:
+    nodes = dict.fromkeys([*depths, *pages, *(target for _, target in edges)])
+    ids = {node: f"n{number}" for number, node in enumerate(nodes)}
     columns: dict[int | None, list[Node]] = {}
-    for node in numbers:
+    for node in nodes:
         columns.setdefault(depths.get(node), []).append(node)
-    for column, (depth, nodes) in enumerate(columns.items()):
+
+    yield "digraph site {"
+    yield "  rankdir=LR; node [shape=box, fontname=Helvetica, fontsize=10, height=0.25]"
+    for column, (depth, its_nodes) in enumerate(columns.items()):
         heading = "not linked" if depth is None else f"depth {depth}"
-        lines += ["  { rank=same", f'    column{column} [label="{heading}", shape=plaintext]']
-        lines += [f"    n{numbers[node]} [{_looks(node)}]" for node in nodes]
-        lines += [
-            "  }",
-            *([f"  column{column - 1} -> column{column} [style=invis]"] if column else []),
-        ]
+        yield f'  {{ rank=same; column{column} [label="{heading}", shape=plaintext]'
+        yield from (f"    {ids[node]} [{_looks(node)}]" for node in its_nodes)
+        yield f"  }} column{column - 1} -> column{column} [style=invis]" if column else "  }"
+
+    if len(edges) > MOST_EDGES:
+        yield f'  labelloc=t; label="Of {len(edges):,} links, the first to each page is drawn."'
+        edges = [edge for edge in edges if edge in tree]
     for page, target in edges:
-        colour = (
-            "red" if isinstance(target, Url) else "black" if (page, target) in tree else "gray70"
-        )
-        free = "" if (page, target) in tree else ", constraint=false"
-        lines.append(f"  n{numbers[page]} -> n{numbers[target]} [color={colour}{free}]")
-    return "\n".join([*lines, "}\n"]).encode()
+        is_first = (page, target) in tree
+        colour = "red" if isinstance(target, Url) else "black" if is_first else "gray70"
+        yield f"  {ids[page]} -> {ids[target]} [color={colour}, constraint={str(is_first).lower()}]"
+    yield "}"
 
 
 def as_svg(dot: bytes, shell: Shell) -> bytes:
@@ -121,6 +110,10 @@ class _Directory:
         )
 
 
+def _topmost_first(page: SavedPage) -> tuple[int, bool, str]:
+    return page.name.count("/"), not os.path.basename(page.name).startswith("index."), page.name
+
+
 def _starts(pages: list[SavedPage]) -> list[SavedPage]:
     """Each host's start pages by the catalog, or else its topmost page."""
     known = [page for page in pages if page.is_start]
@@ -130,7 +123,7 @@ def _starts(pages: list[SavedPage]) -> list[SavedPage]:
 
 def _breadth_first(
     starts: list[SavedPage], links: dict[Node, list[Node]]
-) -> tuple[dict[Node, int], set[tuple[Node, Node]]]:
+) -> tuple[dict[Node, int], set[Edge]]:
     depths: dict[Node, int] = dict.fromkeys(starts, 0)
     tree = set()
     queue: deque[Node] = deque(starts)

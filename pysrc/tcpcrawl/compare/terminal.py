@@ -55,7 +55,12 @@ def _code(sources: list[Source]) -> RenderableType:
     parts: list[RenderableType] = []
     for source in sources:
         parts.append(Rule(Text(source.name), align="left", style="dim"))
-        parts.append(Syntax(source.code, source.language, theme="ansi_dark", word_wrap=True))
+        # The numbers show where a long line was wrapped.
+        parts.append(
+            Syntax(
+                source.code, source.language, theme="ansi_dark", word_wrap=True, line_numbers=True
+            )
+        )
     return Group(*parts)
 
 

@@ -45,7 +45,10 @@ def trace(page: bytes, typed: str, stop_words: Container[str]) -> Iterator[str]:
 def _whole(
     word: str, source: str, pieces: list[Piece], starts: list[int], stop_words: Container[str]
 ) -> Iterator[tuple[int, str]]:
-    spellings = "|".join(re.escape(unicodedata.normalize(form, word)) for form in ("NFC", "NFD"))
+    # An accent may be part of its letter, or follow it.
+    spellings = "".join(
+        f"(?:{re.escape(c)}|{re.escape(unicodedata.normalize('NFD', c))})" for c in word
+    )
     number = -1
     for found in re.finditer(spellings, source, re.IGNORECASE):
         if found.start() >= starts[number + 1]:
@@ -89,5 +92,5 @@ def _split(word: str, pieces: list[Piece], starts: list[int]) -> Iterator[tuple[
 
 def _as_shown(piece: Piece) -> str:
     if piece.removed_by == "entities":
-        return unescape(piece.text)
+        return shown if len(shown := unescape(piece.text)) < len(piece.text) else " "
     return "" if piece.removed_by else piece.text
