@@ -9,6 +9,6 @@
 lib=$(dirname "$0")
 source "$lib/common.sh"
 
-[[ $* == "" || $* == --batch ]] || usage '[--batch] < page'
+[[ $# == 0 || $* == --batch ]] || usage '[--batch] < page'
 
 tokenize "$lib/text.awk" -v batch=$#

@@ -17,7 +17,7 @@ count() {
     sort -t ' ' -k2            # 1 a, 1 big, 1 s, 2 web
 }
 
-case $* in
+case ${*:-} in
   '') one_word_a_line | count ;;
   --references) tr -cs 'A-Za-z0-9&#;\200-\377' '[\n*]' | count ;;
   *) usage '[--references] < text' ;;

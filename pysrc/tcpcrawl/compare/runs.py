@@ -80,6 +80,7 @@ class Workbench:
             runs[step[0]] = self.run(step, given)
             return runs[step[0]].output
 
+        twin_of("decode")("é".encode())  # Loading its library is no part of its time.
         fetch = self.fetch_step(subject.content)
         request = f"GET {fetch[3]} HTTP/1.0\r\nHost: {fetch[1]}:{fetch[2]}\r\n\r\n"
         run(request.encode(), "connect", *fetch[1:3])

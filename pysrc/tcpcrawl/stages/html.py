@@ -1,7 +1,7 @@
 """Twin of lib/html.awk: the tokenizer that `links` and `text` share. It follows the WHATWG one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 _LONGEST = 65536  # A name or value is cut after this many bytes.
@@ -45,9 +45,11 @@ class Markup(NamedTuple):
         return found
 
 
-def tokenize(page: bytes) -> Iterator[Markup]:
+def tokenize(page: bytes, only: Set[bytes] | None = None) -> Iterator[Markup]:
+    """With `only`, markup other than those tags and raw elements is passed over, as text is."""
     page = page.removesuffix(b"<")  # awk cannot see a separator that nothing follows.
-    markup = _MARKUP.search(page)
+    only = only and only | _RAW_ENDS.keys()
+    markup = _next_markup(page, 0, only)
     yield Markup(0, b"", b"", None, slice(0, markup.start() if markup else len(page)))
     while markup:
         tag = markup["name"][:_LONGEST].lower() if markup["end"] else b""
@@ -56,10 +58,19 @@ def tokenize(page: bytes) -> Iterator[Markup]:
         if tag in _RAW_ENDS and not markup["gap"].endswith(b"/"):
             raw_text = slice(start, _end_of_raw_text(page, start, tag))
             start = raw_text.stop
-        following = _MARKUP.search(page, start)
+        following = _next_markup(page, start, only)
         text = slice(start, following.start() if following else len(page))
         yield Markup(markup.start(), tag, markup["attributes"], raw_text, text)
         markup = following
+
+
+def _next_markup(page: bytes, start: int, only: Set[bytes] | None) -> re.Match[bytes] | None:
+    if not only:
+        return _MARKUP.search(page, start)
+    for markup in _MARKUP.finditer(page, start):
+        if (name := markup[1]) and name.lower() in only:
+            return markup
+    return None
 
 
 def _end_of_raw_text(page: bytes, start: int, tag: bytes) -> int:

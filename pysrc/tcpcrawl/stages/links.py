@@ -12,7 +12,7 @@ def links(page: bytes, *wanted: str) -> bytes:
     in_any_tag = names_wanted.pop(b"*", [])
 
     rows = []
-    for markup in tokenize(page):
+    for markup in tokenize(page, only=None if in_any_tag else names_wanted.keys()):
         names = names_wanted.get(markup.tag, []) + in_any_tag
         if not names or not markup.tag[:1].isalpha():
             continue
