@@ -96,6 +96,12 @@ class Bench:
             bare = Tool("python", [ROOT / ".venv/bin/python", "-c", "pass"])
             return in_turns([fetch, analyze, bare], 3 * self.rounds, server)
 
+    def compare(self, site):
+        page = min(site.rglob("*.html"), key=lambda page: abs(page.stat().st_size - 100_000))
+        command = [ROOT / "analyzer", "compare", page, "--dir", self.work / "one"]
+        html = Tool("ours-html", [*command, "--html", self.work / "lecture.html"])
+        return in_turns([Tool("ours", command), html], self.rounds)
+
     def _analysis(self, site, option, peer_job):
         with apache(site) as server:
             run_once(self._ours(f"http://{server.host}/index.html"))
@@ -174,6 +180,10 @@ def report(job, by_site):
                 f"  {site:14}{name:14}{figures} {run.requests:9} {run.connections:12}", flush=True
             )
     sites = list(by_site.values())
+    if job == "compare":
+        worst = max(run.seconds for each in sites for run in each.values())
+        yield f"{job:18}{'100 kB page':14}at worst {worst:.2f} s; target 1"
+        return
     if job == "one-page":
         for name in ("ours", "ours-analyze"):
             worst = max(each[name].seconds - each["python"].seconds for each in sites) * 1000

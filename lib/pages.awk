@@ -24,7 +24,8 @@ function turn_page() {
 function next_page_name(    name) {
   if (!batch) { if (total_pages > 1) exit; return "-" }
   RS = "\n"
-  while (name ~ /^ *$/) if ((getline name < "/dev/stdin") <= 0) exit  # Blank lines are padding.
+  # A line that is empty or starts with a blank is padding.
+  while (name ~ /^( |$)/) if ((getline name < "/dev/stdin") <= 0) exit
   RS = "<"
   return name
 }

@@ -15,6 +15,7 @@ from tcpcrawl.wording import printable
 OUTGOING_ROWS = ("a.href",)
 TARGET_ROWS = ("base.href", "a.href")
 
+_BATCH = 32
 _MAX_UNDER_WAY = 256
 _HREF = re.compile(r"\thref=(?!#)(.*)")
 
@@ -56,13 +57,17 @@ def rows_of(
         ready.append((page, rows))
 
     submitted = finished = 0
+
+    def has_room() -> bool:
+        return submitted < len(pages) and submitted + _BATCH <= finished + _MAX_UNDER_WAY
+
     while finished < len(pages):
-        for page in pages[submitted : min(submitted + 16, finished + _MAX_UNDER_WAY)]:
-            reader.submit(page.path, page.charset, partial(on_rows, page))
-            submitted += 1
-        reader.flush()
-        can_submit = submitted < min(len(pages), finished + _MAX_UNDER_WAY)
-        serve_pipes(selector, 0 if can_submit or ready else None)
+        if has_room():
+            for page in pages[submitted : submitted + _BATCH]:
+                reader.submit(page.path, page.charset, partial(on_rows, page))
+                submitted += 1
+            reader.flush()
+        serve_pipes(selector, 0 if has_room() or ready else None)
         finished += len(ready)
         yield from ready
         ready.clear()

@@ -23,6 +23,9 @@ class Copies:
         self._known.add(saved.key)
         self._catalog.put_file(saved)
 
+    def forget(self, saved: SavedFile) -> None:
+        self._catalog.forget_file(saved.key)
+
     def intact(self, key: str) -> SavedFile | None:
         """The URL's copy, unless it has been edited or deleted."""
         saved = self.record_of(key)
@@ -56,7 +59,7 @@ class Copies:
     def remove(self, saved: SavedFile) -> None:
         with suppress(FileNotFoundError):
             os.unlink(f"{self._data}/{saved.path}")
-        self._catalog.forget_file(saved.key)
+        self.forget(saved)
         folder = saved.path
         with suppress(OSError):  # Up to the first folder that is not empty.
             while folder := os.path.dirname(folder):

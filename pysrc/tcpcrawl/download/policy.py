@@ -7,8 +7,8 @@ from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.policy import Web, record_of
 from tcpcrawl.crawl.robots import marks_of
 from tcpcrawl.crawl.settings import Settings
-from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.download.copies import Copies
+from tcpcrawl.download.index_pages import IndexPages, other_url_of
 from tcpcrawl.download.validators import conditions_for, shows_same_page
 from tcpcrawl.errors import CommandError
 from tcpcrawl.http.messages import Body, Failure, Page, Request, Trouble
@@ -39,9 +39,9 @@ class SavePages:
         self._copies = copies
         self._on_record = on_record
         self._start = urls.parse(settings.start).key
-        self._index_pages: dict[str, Future[None]] = {}
         self._head_gets_answers = True
         self._saved: set[str] = set()
+        self._index_pages = IndexPages(copies, self._saved)
         self._recorded = {record.key for record in catalog.visits(Outcome)}
 
     def has_room(self, under_way: int) -> bool:
@@ -56,16 +56,11 @@ class SavePages:
         request = Request(
             visit.url, keep=TEXT_TYPES, rows=web.rows, max_size=self._settings.max_size
         )
-        twin = _twin_of(visit.url)
-        if twin:  # Of dir/ and dir/index.html, the one linked first goes first.
-            answered = self._index_pages[visit.url.key] = Future()
-            if twin.key in self._index_pages:
-                await self._index_pages[twin.key]
-
+        other = other_url_of(visit.url)
+        answered = other and await self._index_pages.take_turn(visit.url, other)
         page = self._recall(visit, request)
-        page = await (web.extract(page) if page else self._ask(visit, request, twin, web))
-
-        if twin:
+        page = await (web.extract(page) if page else self._ask(visit, request, other, web))
+        if answered:
             answered.set(None)
         if visit.is_start and page.is_ok and not page.body:
             kind = page.media_type or "of no stated type"
@@ -96,43 +91,48 @@ class SavePages:
         self._saved.add(saved.key)
         return self._copies.as_page(saved, request._replace(url=urls.parse(record.url)))
 
-    async def _ask(self, visit: Visit, request: Request, twin: Url | None, web: Web) -> Page:
-        url = visit.url
-        earlier = self._copies.record_of(url.key)
-        if not earlier:
-            first = self._copies.record_of(twin.key) if twin and twin.key in self._saved else None
-            if first or (self._head_gets_answers and kind_of(url.path) == "binary"):
-                head = await web.fetch(Request(url, "HEAD"), visit.referrer)
-                if first and shows_same_page(head, copy := self._copies.as_page(first, request)):
-                    return self._note_same(visit, await web.extract(copy), first)
-                if head.is_ok and not head.media_type.startswith(TEXT_TYPES):
-                    return self._note_not_text(visit, head)
-                if head.failure and head.failure.trouble is Trouble.CUT:
-                    self._head_gets_answers = False
+    async def _ask(self, visit: Visit, request: Request, other: Url | None, web: Web) -> Page:
+        earlier = self._copies.record_of(visit.url.key)
+        first = self._index_pages.saved_in_this_run(other) if other and not earlier else None
+        if not earlier and (settled := await self._try_head(visit, request, first, web)):
+            return settled
 
-        intact = earlier and self._copies.intact(url.key)
-        conditions = conditions_for(intact) if intact else ""
-        page = await web.fetch(request._replace(headers=conditions), visit.referrer)
-        if intact and conditions and page.status == 304:
-            copy = self._copies.as_page(intact, request)
-            marks = {name: page.headers[name] for name in ("x-robots-tag",) if name in page.headers}
-            page = await web.extract(copy._replace(headers={**copy.headers, **marks}))
-
+        page = await self._get(request, visit.referrer, web)
         if not page.is_ok:
             self._note_if_gone(page)
             return page
         if not page.body:
             return self._note_not_text(visit, page)
-        if not earlier and twin and (other := self._copies.record_of(twin.key)):
-            if other.key in self._saved:
-                if other.digest == page.body.digest:
-                    return self._note_same(visit, page, other)
-            elif other.digest == page.body.digest or shows_same_page(
-                await web.fetch(Request(twin, "HEAD")), page
-            ):  # An earlier crawl saved this very page under its other URL.
-                self._catalog.forget_file(other.key)
-                earlier = other
+        if first and first.digest == page.body.digest:
+            return self._note_same(visit, page, first)
+        if other and not earlier:
+            earlier = await self._index_pages.take_over(other, page, page.body, web)
         return self._keep(visit, page, page.body, earlier)
+
+    async def _try_head(
+        self, visit: Visit, request: Request, first: SavedFile | None, web: Web
+    ) -> Page | None:
+        """A HEAD may show that no GET is needed: the page is one that we have, or is no text."""
+        if not first and not (self._head_gets_answers and kind_of(visit.url.path) == "binary"):
+            return None
+        head = await web.fetch(Request(visit.url, "HEAD"), visit.referrer)
+        if first and shows_same_page(head, copy := self._copies.as_page(first, request)):
+            return self._note_same(visit, await web.extract(copy), first)
+        if head.is_ok and not head.media_type.startswith(TEXT_TYPES):
+            return self._note_not_text(visit, head)
+        if head.failure and head.failure.trouble is Trouble.CUT:
+            self._head_gets_answers = False
+        return None
+
+    async def _get(self, request: Request, referrer: Url | None, web: Web) -> Page:
+        """A conditional one if we have a copy. After a 304, that copy is the page."""
+        intact = self._copies.intact(request.url.key)
+        conditions = conditions_for(intact) if intact else ""
+        page = await web.fetch(request._replace(headers=conditions), referrer)
+        if not (intact and conditions and page.status == 304):
+            return page
+        marks = page.headers.get("x-robots-tag", intact.robots_tag)
+        return await web.extract(self._copies.as_page(intact._replace(robots_tag=marks), request))
 
     def _keep(self, visit: Visit, page: Page, body: Body, earlier: SavedFile | None) -> Page:
         name, body = self._copies.place(page, body, earlier)
@@ -172,13 +172,6 @@ class SavePages:
     def _note_if_gone(self, page: Page) -> None:
         if page.status in GONE and (saved := self._copies.record_of(page.request.url.key)):
             self._copies.put(saved._replace(gone=True))
-
-
-def _twin_of(url: Url) -> Url | None:
-    """dir/index.html for dir/, and the other way round."""
-    if "?" in url.target or not url.key.endswith(("/", "/index.html")):
-        return None
-    return urls.resolve(str(url), "index.html" if url.key.endswith("/") else ".")
 
 
 def _page_from(record: VisitRecord, request: Request) -> Page:
