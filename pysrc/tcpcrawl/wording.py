@@ -10,9 +10,11 @@ def printable(text: str) -> str:
     """Text from a page or a server, escaped so that it cannot drive a terminal or forge a line."""
     if text.isprintable():
         return text
-    return _UNPRINTABLE.sub(
-        lambda found: "%" + found[0].encode(errors="surrogateescape").hex("%").upper(), text
-    )
+    return _UNPRINTABLE.sub(percent_escaped, text)
+
+
+def percent_escaped(found: re.Match[str]) -> str:
+    return "%" + found[0].encode(errors="surrogateescape").hex("%").upper()
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 
 from tcpcrawl import paths
-from tcpcrawl.analyze.links import OUTGOING_ROWS, TARGET_ROWS, outgoing_label
+from tcpcrawl.analyze.links import OUTGOING_ROWS, outgoing_label
 from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.stages.decode import decoded_file
-from tcpcrawl.stages.index import STAGES, Step
+from tcpcrawl.stages.index import STAGES, TARGET_ROWS, Step
 from tcpcrawl.wording import shell_word
 
 _LABEL = r"""label() { local IFS=$'\t' row; while IFS= read -r row; do echo "$*$IFS$row"; done; }"""

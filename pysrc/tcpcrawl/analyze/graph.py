@@ -12,6 +12,7 @@ from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.errors import CommandError
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.index import LAB_ROWS
 from tcpcrawl.stages.resolve import targets_of
 from tcpcrawl.store.catalog import Outcome, open_catalog
 from tcpcrawl.store.names import plain_name
@@ -21,7 +22,6 @@ from tcpcrawl.wording import printable
 
 MOST_EDGES = 300  # With more, only the link by which each page was first reached is drawn.
 _LAYOUT_SECONDS = 60
-_ROWS = ("base.href", "a.href", "link.href", "script.src")
 
 Node = SavedPage | Url  # A URL is a broken one.
 Edge = tuple[Node, Node]
@@ -31,7 +31,7 @@ def graph(engine: Engine, workspace: Workspace, pages: list[SavedPage]) -> bytes
     directory = _Directory(workspace, pages)
     pages = sorted(pages, key=_topmost_first)
     links: dict[Node, list[Node]] = {page: [] for page in pages}
-    for page, rows in rows_of(engine, pages, _ROWS):
+    for page, rows in rows_of(engine, pages, LAB_ROWS):
         targets = map(directory.node_at, targets_of(page.url(), rows.text, rows.charset))
         links[page] = [node for node in dict.fromkeys(targets) if node and node != page]
     depths, tree = _breadth_first(_starts(pages), links)

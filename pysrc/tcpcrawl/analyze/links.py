@@ -9,11 +9,11 @@ from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
 from tcpcrawl.pipes import serve_pipes
+from tcpcrawl.stages.index import TARGET_ROWS
 from tcpcrawl.stages.references import as_written
 from tcpcrawl.wording import printable
 
 OUTGOING_ROWS = ("a.href",)
-TARGET_ROWS = ("base.href", "a.href")
 
 _BATCH = 32
 _MAX_UNDER_WAY = 256

@@ -10,7 +10,7 @@ from tcpcrawl.cli.main import COMMANDS
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
-from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, Run, State, open_catalog
+from tcpcrawl.store.catalog import Catalog, Outcome, Run, State, open_catalog
 from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.wording import size_in_words
@@ -58,16 +58,16 @@ def run(options: Namespace, program: str) -> None:
 
 def _status(catalog: Catalog, last: Run, is_running: bool) -> dict[str, str]:
     settings, counts = json.loads(last.settings), catalog.outcome_counts()
-    saved = sum(counts.get(outcome, 0) for outcome in SAVED)
+    saved = catalog.saved_totals()
     depth = "inf" if settings["depth"] is None else settings["depth"]
     is_stopped = not is_running and last.state in (State.RUNNING, State.PAUSED)
     return {
         "crawl": f"{settings['start']}, depth {depth}",
         "state": "stopped; 'crawler --resume' goes on" if is_stopped else last.state,
-        "successes": f"{saved:,}",
+        "successes": f"{saved.pages:,}",
         "failures": f"{counts.get(Outcome.BROKEN, 0):,}",
         "skipped": f"{counts.get(Outcome.SKIPPED, 0):,}",
-        "mean size": size_in_words(catalog.saved_totals()[0] / max(saved, 1)),
+        "mean size": size_in_words(saved.size / max(saved.pages, 1)),
         "recent hosts": ", ".join(catalog.recent_hosts()) or "none yet",
     }
 

@@ -5,7 +5,7 @@ import re
 
 from tcpcrawl import urls
 from tcpcrawl.errors import UsageError
-from tcpcrawl.stages.decode import decode
+from tcpcrawl.stages.decode import as_typed
 
 _ASSIGNMENT = re.compile(
     r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?""", re.IGNORECASE
@@ -46,7 +46,7 @@ def _read(path: str) -> dict[str, str | None]:
     """URL=... and DEPTH=... lines, as a shell would read them. Nothing in the file is run."""
     try:
         with open(path, "rb") as file:
-            text = decode(file.read(1 << 20)).decode("utf-8-sig", "replace")
+            text = as_typed(file.read(1 << 20))
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     values: dict[str, str | None] = {}

@@ -10,7 +10,7 @@ from tcpcrawl.engines.scripts import ShellEngine
 from tcpcrawl.engines.twins import twin_of
 from tcpcrawl.localserver import serving
 from tcpcrawl.shell import Shell
-from tcpcrawl.stages.index import STAGES, TOKENIZER, Step
+from tcpcrawl.stages.index import STAGES, TARGET_ROWS, TOKENIZER, Step
 from tcpcrawl.urls import Url
 from tcpcrawl.wording import printable
 
@@ -89,7 +89,7 @@ class Workbench:
         rows = run(page, "links")
         label = f"{subject.url.host}\t{printable(subject.name)}"
         run(twin_of("references")(_labelled(label, rows)), "outgoing")
-        anchors = twin_of("links")(page, "base.href", "a.href")
+        anchors = twin_of("links")(page, *TARGET_ROWS)
         run(twin_of("resolve")(_labelled(str(subject.url), anchors)), "top-links")
 
         data = page

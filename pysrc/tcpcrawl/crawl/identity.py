@@ -6,7 +6,7 @@ from tcpcrawl import __version__
 from tcpcrawl.crawl.cookies import Cookies
 from tcpcrawl.crawl.settings import Secrets
 from tcpcrawl.errors import CommandError
-from tcpcrawl.http.routes import basic_auth
+from tcpcrawl.stages.route import basic_auth
 from tcpcrawl.urls import Url
 
 AGENT = "tcpcrawl"

@@ -3,9 +3,9 @@
 import re
 
 from tcpcrawl.http.messages import Page
+from tcpcrawl.stages.index import LAB_ROWS
 from tcpcrawl.stages.resolve import Link, resolver_for
 
-_LAB_ROWS = ("base.href", "a.href", "link.href", "script.src")
 _BROWSER_ROWS = (
     *("area.href", "frame.src", "iframe.src", "embed.src", "object.data", "input.src"),
     *("img.src", "img.srcset", "source.src", "source.srcset", "link.imagesrcset"),
@@ -13,7 +13,7 @@ _BROWSER_ROWS = (
     *("body.background", "table.background", "td.background"),
     *("meta.http-equiv", "style.#text", "*.style"),
 )
-LINK_ROWS = {"lab": _LAB_ROWS, "all": _LAB_ROWS + _BROWSER_ROWS}
+LINK_ROWS = {"lab": LAB_ROWS, "all": LAB_ROWS + _BROWSER_ROWS}
 
 _VALUE = r"\t(?:href|src|data|poster|background)="
 _WHOLE = re.compile(_VALUE + r"([^\t\n]*)")

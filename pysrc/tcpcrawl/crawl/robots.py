@@ -11,6 +11,7 @@ from tcpcrawl.crawl.identity import AGENT
 from tcpcrawl.crawl.scheduler import Scheduler
 from tcpcrawl.crawl.tasks import Future, advance
 from tcpcrawl.http.messages import Failure, Page, Trouble
+from tcpcrawl.stages.decode import decode
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.urls import Url
 
@@ -33,8 +34,6 @@ class Rules(NamedTuple):
 
 def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
     from protego import Protego  # Slow to load, and many sites have no robots.txt.
-
-    from tcpcrawl.stages.decode import decode
 
     if len(content) > _PARSED_SIZE:  # Half a rule would be another rule.
         content = content[:_PARSED_SIZE].rpartition(b"\n")[0]

@@ -26,8 +26,7 @@ class Facts(NamedTuple):
 
 def summary(catalog: Catalog, facts: Facts) -> Iterator[str]:
     counts = catalog.outcome_counts()
-    size, copies, noindex = catalog.saved_totals()
-    saved = sum(counts.get(outcome, 0) for outcome in SAVED)
+    saved, size, copies, noindex = catalog.saved_totals()
     amount = f"{counted(saved, 'page')} ({size_in_words(size)})"
     yield f"Saved {amount} in {facts.seconds:.1f} s: {facts.pages_folder}"
     if saved != counts.get(Outcome.NEW) or facts.gone:

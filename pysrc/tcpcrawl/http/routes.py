@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tcpcrawl import urls
 from tcpcrawl.errors import CommandError
 from tcpcrawl.http.messages import Failure, Trouble
-from tcpcrawl.stages.route import Route, Tls, Tunnel
+from tcpcrawl.stages.route import Route, Tls, Tunnel, basic_auth
 from tcpcrawl.urls import Url
 
 
@@ -60,12 +60,6 @@ class Router:
             headers += f"Proxy-Authorization: {basic_auth(*login)}\r\n"
         routes = [Route(address, peer.port, tls) for address in addresses]
         return Way(routes, is_plain_proxy=bool(proxy) and not tls, headers=headers)
-
-
-def basic_auth(user: str, password: str) -> str:
-    import base64
-
-    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
 def _addresses_of(hostname: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Twin of lib/connect.sh."""
 
-import base64
 import os
 import select
 import socket
@@ -8,7 +7,7 @@ import ssl
 from contextlib import suppress
 from functools import cache
 
-from tcpcrawl.stages.route import Route, Tunnel
+from tcpcrawl.stages.route import Route, Tunnel, basic_auth
 
 
 def connect(requests: bytes, host: str, port: str) -> bytes:
@@ -70,8 +69,7 @@ def _context(verify: bool, ca_file: str | None) -> ssl.SSLContext:
 def _open_tunnel(proxy: socket.socket, tunnel: Tunnel) -> None:
     request = f"CONNECT {tunnel.destination} HTTP/1.0\r\n"
     if tunnel.user:
-        token = base64.b64encode(f"{tunnel.user}:{tunnel.password}".encode()).decode()
-        request += f"Proxy-Authorization: Basic {token}\r\n"
+        request += f"Proxy-Authorization: {basic_auth(tunnel.user, tunnel.password)}\r\n"
     proxy.sendall(f"{request}\r\n".encode())
     with proxy.makefile("rb") as reply:
         status = reply.readline(1024).decode("latin-1").partition(" ")[2].strip()

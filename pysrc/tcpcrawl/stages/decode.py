@@ -47,6 +47,11 @@ def decode(page: bytes, http_charset: str | None = None) -> bytes:
     return page.replace(b"\0", b"")
 
 
+def as_typed(content: bytes) -> str:
+    """The text of a file that a person saved, in whatever charset their editor chose."""
+    return decode(content).decode("utf-8-sig", "replace")
+
+
 def decoded_file(path: str, http_charset: str | None, store: Callable[[bytes], str]) -> str:
     """The name of a file with the decoded page: its own if it will do, or one made by `store`."""
     with open(path, "rb", buffering=0) as file:

@@ -12,6 +12,10 @@ Step = tuple[str, ...]  # A stage's name, then its arguments.
 TOKENIZER: list[Step] = [("text",), ("entities",), ("words",)]
 LEXICON: list[Step] = [("text",), ("words", "--references")]
 
+# What `links` is asked for.
+LAB_ROWS = ("base.href", "a.href", "link.href", "script.src")
+TARGET_ROWS = ("base.href", "a.href")
+
 _TOKENIZER_FILES = ("html.awk", "shapes.awk", "pages.awk")
 _TWINS = os.path.dirname(__file__)
 

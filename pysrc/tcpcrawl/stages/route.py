@@ -27,3 +27,9 @@ class Route(NamedTuple):
 class Ending(NamedTuple):
     connected: bool  # If not, no request can have reached the server.
     error: str  # Empty if the server closed in good order, or has not closed.
+
+
+def basic_auth(user: str, password: str) -> str:
+    import base64
+
+    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()

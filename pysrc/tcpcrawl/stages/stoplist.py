@@ -4,7 +4,7 @@ import os
 import re
 
 from tcpcrawl import paths
-from tcpcrawl.stages.decode import decode
+from tcpcrawl.stages.decode import as_typed
 from tcpcrawl.stages.fold import words_in
 
 
@@ -12,7 +12,7 @@ def stoplist(content: bytes) -> bytes:
     """Usage: stoplist < file
     Writes one word a line, split and folded as the words of a page are. "#" starts a comment.
     """
-    text = re.sub(r"(?<!\S)#[^\r\n]*", "", decode(content).decode("utf-8-sig", "replace"))
+    text = re.sub(r"(?<!\S)#[^\r\n]*", "", as_typed(content))
     return "".join(f"{word}\n" for word in words_in(text)).encode()
 
 

@@ -82,6 +82,15 @@ class VisitRecord(NamedTuple):
     final: bool = True  # If not, a resumed run asks again.
 
 
+class Totals(NamedTuple):
+    """Of the pages saved in the latest run."""
+
+    pages: int
+    size: int
+    copies: int  # Of another one's content.
+    noindex: int
+
+
 class Run(NamedTuple):
     settings: str  # JSON.
     state: State
@@ -147,15 +156,14 @@ class Catalog:
         query = "SELECT files.* FROM files JOIN visits USING (key) WHERE status IN (404, 410)"
         return list(map(SavedFile._make, self._db.execute(query)))
 
-    def saved_totals(self) -> tuple[int, int, int]:
-        """Of this run's saved pages: their bytes, the copies of another one, the noindex ones."""
-        totals: tuple[int, int, int] = self._db.execute(
-            "SELECT ifnull(sum(size), 0), count(*) - count(DISTINCT digest), "
+    def saved_totals(self) -> Totals:
+        row = self._db.execute(
+            "SELECT count(*), ifnull(sum(size), 0), count(*) - count(DISTINCT digest), "
             "ifnull(sum(noindex), 0) FROM files JOIN visits USING (key) "
             "WHERE outcome IN (?,?,?)",
             SAVED,
         ).fetchone()
-        return totals
+        return Totals(*row)
 
     # The latest run
 

@@ -10,6 +10,7 @@ from itertools import count
 
 from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.urls import Url
+from tcpcrawl.wording import percent_escaped
 
 _LONGEST_NAME = 255  # Bytes.
 _LONGEST_FOLDER = 600  # A whole path must fit in 1024 bytes on macOS.
@@ -86,8 +87,4 @@ def _decoded(part: str) -> str:
             lambda run: bytes.fromhex(run[0].replace("%", "")).decode(errors="surrogateescape"),
             part,
         )
-    return _UNSAFE.sub(lambda found: "%" + _bytes_of(found[0]).hex("%").upper(), part)
-
-
-def _bytes_of(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+    return _UNSAFE.sub(percent_escaped, part)
