@@ -122,3 +122,13 @@ def test_a_page_with_megabytes_between_two_tags(lab):
     lab.put({"host/a.html": page, "host/b.html": "word"})
     assert lab.analyze("lexicon").stdout == "2 word\n1 link\n"
     assert lab.analyze("show-outgoing-links").stdout == "a.html -> next\n"
+
+
+def test_one_page_is_found_in_the_catalog_whatever_its_name(one_lab, serve):
+    greek = reply("<meta charset=utf-8>Λόγος".encode("greek"), type="text/html; charset=greek")
+    site = serve({"/%C3%A9": greek})
+    one_lab.crawl(site.url + "é")
+    assert one_lab.analyze(TOKENIZER, "é.html").stdout == "1 λόγος\n"
+    not_utf8 = os.fsdecode(b"\xff.html")
+    one_lab.put({f"{site.host}/{not_utf8}": "word"})
+    assert one_lab.analyze(TOKENIZER, not_utf8).stdout == "1 word\n"

@@ -112,6 +112,8 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
     from tcpcrawl.store.catalog import open_catalog
 
     with open_catalog(workspace.catalog) as catalog:
+        first = pages[0].path.removeprefix(f"{workspace.data}/")
+        known = catalog.files() if pages[1:] else catalog.files_at(first)
         facts = {
             f"{workspace.data}/{saved.path}": (
                 charset_in(saved.content_type),
@@ -120,6 +122,6 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
                 saved.depth == 0,
                 saved.url,
             )
-            for saved in catalog.files()
+            for saved in known
         }
     return [SavedPage(*page[:4], *facts.get(page.path, ())) for page in pages]

@@ -13,8 +13,9 @@ class Copies:
     def __init__(self, data: str, catalog: Catalog) -> None:
         self._data = data
         self._catalog = catalog
-        self._namer = Namer(data, (saved.path for saved in catalog.files()))
-        self._known = {saved.key for saved in catalog.files()}  # Spares most URLs a query.
+        paths = {saved.key: saved.path for saved in catalog.files()}
+        self._namer = Namer(data, paths.values())
+        self._known = set(paths)  # Spares most URLs a query.
 
     def record_of(self, key: str) -> SavedFile | None:
         return self._catalog.file(key) if key in self._known else None

@@ -1,5 +1,6 @@
 """crawl.db: what was saved where, and what each URL of the latest crawl came to."""
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -144,6 +145,11 @@ class Catalog:
 
     def files(self) -> Iterator[SavedFile]:
         return map(SavedFile._make, self._db.execute("SELECT * FROM files"))
+
+    def files_at(self, path: str) -> Iterator[SavedFile]:
+        # As bytes, since the name of a file that another crawler saved need not be UTF-8.
+        query = "SELECT * FROM files WHERE path = CAST(? AS TEXT)"
+        return map(SavedFile._make, self._db.execute(query, (os.fsencode(path),)))
 
     def put_file(self, file: SavedFile) -> None:
         self._db.execute("REPLACE INTO files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", file)
