@@ -4,11 +4,14 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from contextlib import contextmanager
 
 import pytest
 
 from support.commands import Lab, the_one_line, wait_until
 from support.scripted import after, linking, redirect, reply
+from tcpcrawl import urls
+from tcpcrawl.store.catalog import open_catalog
 
 
 def slow_site():
@@ -96,21 +99,33 @@ def test_resume_is_refused_where_it_makes_no_sense(lab, running):
     assert "no crawl" in the_one_line(lab.run("tcpcrawl", "status", "--dir", "new", status=1))
 
 
-@pytest.mark.parametrize("size", ["24k", "100k", "600k"])
-def test_a_full_disk(lab, serve, size):
-    lab.folder.mkdir()
-    if subprocess.run(
-        ["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", lab.folder]
-    ).returncode:
+@contextmanager
+def small_disk(folder, size):
+    """Yields a function that makes the disk large."""
+    folder.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder]).returncode:
         pytest.skip("a small disk cannot be mounted here")
     try:
-        site = serve({"/": linking(*range(40)), None: "x" * 30_000})
-        line = the_one_line(lab.crawl(site.url, status=1))
+        yield lambda: subprocess.run(["mount", "-o", "remount,size=9m", folder], check=True)
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+@pytest.mark.parametrize("size", ["24k", "100k", "600k"])
+@pytest.mark.parametrize("is_paced", [True, False], ids=["paced", "burst"])
+def test_a_full_disk(lab, serve, size, is_paced):
+    site = serve({"/": linking(*range(40)), None: after(0.1 * is_paced, "x" * 30_000)})
+    options = ["--connections", 2 if is_paced else 6]
+    with small_disk(lab.folder, size) as make_room:
+        line = the_one_line(lab.crawl(site.url, "inf", *options, status=1))
         assert str(lab.folder) in line
         assert all(len(body) == 30_000 for name, body in lab.saved().items() if "index" not in name)
-        subprocess.run(["mount", "-o", "remount,size=9m", lab.folder], check=True)
-        lab.crawl(site.url, "inf", "--resume")
+        make_room()
+        with open_catalog(str(lab.folder / "crawl.db")) as catalog:
+            recorded = [urls.parse(saved.url).target for saved in catalog.files()]
+        lab.crawl(site.url, "inf", "--resume", *options)
         assert (len(lab.saved()), lab.litter()) == (41, [])
+    assert all(site.asked().count(target) == 1 for target in recorded)
+    # In a burst, how many pages still wait for the links stage depends on the machine's load.
+    if is_paced:
         assert len(site.asked()) < 41 + 16
-    finally:
-        subprocess.run(["umount", "--lazy", lab.folder], check=True)
