@@ -60,7 +60,9 @@ make_environment() (
   "$python" - "$root/pyproject.toml" "$extra" >"$folder/requirements.txt" <<'PYTHON'
 import sys, tomllib
 project = tomllib.load(open(sys.argv[1], "rb"))["project"]
-print(*project["dependencies"], *project["optional-dependencies"].get(sys.argv[2], []), sep="\n")
+print(*project["dependencies"], sep="\n")
+for extra in ("broker", "warc", sys.argv[2]):  # A clone can do everything.
+    print(*project["optional-dependencies"].get(extra, []), sep="\n")
 PYTHON
   "$folder/bin/python" -m pip install -q -r "$folder/requirements.txt" >"$folder/pip.log" 2>&1 ||
     complain "pip could not install the libraries: $(tail -n 1 "$folder/pip.log")" || exit
