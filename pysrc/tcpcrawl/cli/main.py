@@ -14,6 +14,9 @@ from tcpcrawl.errors import CommandError, UsageError
 COMMANDS = {
     "crawl": ("crawl", "save a site's pages and list its broken URLs (also: crawler)"),
     "analyze": ("analyze", "count words and list links in saved pages (also: analyzer)"),
+    "lab": ("lab", "set, practise and grade the lab"),
+    "robot": ("robot", "fetch for crawls that run on other machines"),
+    "serve": ("serve", "run link checks for clients on other machines"),
     "stage": ("stage", "run one stage as a filter, or list the stages"),
     "status": ("control", "show how the crawl is doing"),
     "pause": ("control", "make the running crawl send no more requests for now"),
