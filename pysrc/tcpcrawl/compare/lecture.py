@@ -1,9 +1,7 @@
 """The comparison as one offline page, fit for a lecture."""
 
-import os
 from collections.abc import Container, Iterator
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -11,6 +9,7 @@ from pygments.lexers import get_lexer_by_name
 
 from tcpcrawl.compare.exhibits import Exhibit, Source
 from tcpcrawl.compare.pieces import Piece, into_words, pieces_of
+from tcpcrawl.report.pages import render
 from tcpcrawl.wording import printable
 
 _TOP_WORDS = 15
@@ -22,26 +21,18 @@ _LONGEST_PIECE = 1500
 def lecture_page(
     name: str, exhibits: list[Exhibit], page: bytes, stop_words: Container[str], ranked: bytes
 ) -> bytes:
-    templates = Environment(
-        loader=FileSystemLoader(os.path.dirname(__file__)),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    templates.filters["highlighted"] = _highlighted
     top = (line.split() for line in ranked.decode().split("\n", _TOP_WORDS)[:-1])
-    return (
-        templates.get_template("lecture.html")
-        .render(
-            name=printable(name),
-            exhibits=exhibits,
-            pieces=_excerpt(page, stop_words),
-            top_words=[(word[:40], int(count)) for count, word in top],
-            longest=max(ms for each in exhibits for ms in each.milliseconds.values()),
-            code_style=Markup(HtmlFormatter(style="xcode").get_style_defs(".code")),  # type: ignore[no-untyped-call]
-        )
-        .encode()
-    )
+    return render(
+        "tcpcrawl.compare",
+        "lecture.html",
+        name=printable(name),
+        exhibits=exhibits,
+        pieces=_excerpt(page, stop_words),
+        top_words=[(word[:40], int(count)) for count, word in top],
+        longest=max(ms for each in exhibits for ms in each.milliseconds.values()),
+        highlighted=_highlighted,
+        code_style=Markup(HtmlFormatter(style="xcode").get_style_defs(".code")),  # type: ignore[no-untyped-call]
+    ).encode()
 
 
 def _highlighted(source: Source) -> Markup:

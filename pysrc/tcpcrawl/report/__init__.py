@@ -1,1 +1,1 @@
-"""What a person reads: the progress line, and the narration of a crawl."""
+"""What a person reads: progress, the narration of a crawl, tables and pages."""
