@@ -9,6 +9,7 @@ from contextlib import suppress
 from tcpcrawl import urls
 from tcpcrawl.analyze.links import rows_of
 from tcpcrawl.analyze.pages import SavedPage
+from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.errors import CommandError
 from tcpcrawl.shell import Shell
@@ -101,10 +102,7 @@ class _Directory:
     def node_at(self, url: Url) -> Node | None:
         if url.key in self._broken:
             return self._broken[url.key]
-        key, passed = url.key, set()
-        while key in self._onward and key not in passed:
-            passed.add(key)
-            key = self._onward[key]
+        key = chain_from(url.key, self._onward)[-1]
         return self._by_key.get(key) or self._by_path.get(
             "/".join([self._data, *plain_name(url, True)])
         )

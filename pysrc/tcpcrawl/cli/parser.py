@@ -28,6 +28,9 @@ class Parser(argparse.ArgumentParser):
     def add_job_options(self, verbose_help: str) -> None:
         self.add_folder_option()
         self.add_engine_option()
+        self.add_volume_options(verbose_help)
+
+    def add_volume_options(self, verbose_help: str) -> None:
         self.add_argument("-q", "--quiet", action="store_true", help="print errors only")
         self.add_argument("-v", "--verbose", action="store_true", help=verbose_help)
 

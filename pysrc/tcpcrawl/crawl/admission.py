@@ -20,8 +20,9 @@ class Admission:
         self._record = record
         self._turned_away: set[str] = set()
         self.outside: set[str] = set()
+        self.outside_parts: set[str] = set()
 
-    def judge(self, link: Link, referrer: Url, source: Visit) -> Visit | str:
+    def judge(self, link: Link, referrer: Url, source: Visit, is_part: bool = False) -> Visit | str:
         """The visit that a link calls for, or why it calls for none."""
         depth = source.depth + 1
         if link is None:
@@ -30,15 +31,18 @@ class Admission:
             return self.turn_away(link, "malformed URL", depth, str(referrer))
         if not self._frontier.is_news(link.key, depth):
             return "already seen"
-        if not self.is_inside(link):
+        if not self.is_inside(link, is_part):
             return "outside the start page's host or folder"
-        visit = Visit(link, depth, referrer, (), streak_to(link, referrer, source.streak))
+        streak = streak_to(link, referrer, source.streak)
+        visit = Visit(link, depth, referrer, (), streak, False, is_part)
         return self.objection_to(visit) or visit
 
-    def is_inside(self, url: Url) -> bool:
-        if self._scope.holds(url):
+    def is_inside(self, url: Url, is_part: bool = False) -> bool:
+        if self._scope.reaches(url, is_part):
             return True
         self.outside.add(url.key)
+        if is_part:
+            self.outside_parts.add(url.key)
         return False
 
     def objection_to(self, visit: Visit) -> str | None:

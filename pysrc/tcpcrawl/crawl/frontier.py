@@ -15,6 +15,8 @@ class Visit(NamedTuple):
     chain: tuple[tuple[Url, int], ...] = ()  # Redirects so far, each with its version of cookies.
     streak: int = 0  # See traps.py.
     is_start: bool = False
+    is_part: bool = False  # Its referrer needs it in order to be shown, as it does an image.
+    score: float = 0  # For a frontier that takes the best first.
 
     @property
     def is_repeat(self) -> bool:
@@ -33,6 +35,7 @@ class Frontier:
         self._depths: dict[str, int] = {}
         self._tickets = count()
         self._unfinished: deque[int] = deque()
+        self.taken: dict[int, Visit] = {}  # Under way, by ticket.
         self._findings: dict[int, list[Visit]] = {}
         self._never_linked: set[str] = set()  # Keys that only redirects lead to.
         self.depth = 0
@@ -69,12 +72,14 @@ class Frontier:
         while visit := self._next(all_answered):
             if visit.depth == self._depths[visit.url.key]:  # Else a shorter path was found since.
                 self.depth = visit.depth
-                self._unfinished.append(next(self._tickets))
-                return self._unfinished[-1], visit
+                self._unfinished.append(ticket := next(self._tickets))
+                self.taken[ticket] = visit
+                return ticket, visit
         return None
 
     def finish(self, ticket: int, found: list[Visit]) -> None:
         """What a visit found is added only after all that earlier visits found."""
+        del self.taken[ticket]
         self._findings[ticket] = found
         while self._unfinished and self._unfinished[0] in self._findings:
             for visit in self._findings.pop(self._unfinished.popleft()):

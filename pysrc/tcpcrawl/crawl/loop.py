@@ -4,6 +4,7 @@ frontier → Request → Fetcher → Page → policy → files, catalog
     ↑______________________________|
 """
 
+import time
 from collections.abc import Callable, Iterator
 
 from tcpcrawl import urls
@@ -11,20 +12,19 @@ from tcpcrawl.crawl.admission import Admission
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.frontier import Frontier, Stack, Visit
 from tcpcrawl.crawl.identity import Identity
-from tcpcrawl.crawl.links import LINK_ROWS, links_of
 from tcpcrawl.crawl.policy import Policy, record_of
-from tcpcrawl.crawl.robots import META_ROWS, Robots, marks_of
+from tcpcrawl.crawl.redirects import MAX_REDIRECTS
+from tcpcrawl.crawl.robots import Robots
 from tcpcrawl.crawl.scheduler import Scheduler
 from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Task, advance
-from tcpcrawl.errors import CommandError, InterruptedCrawlError
+from tcpcrawl.errors import InterruptedCrawlError
 from tcpcrawl.http.messages import Failure, Fetcher, Page, Request, Trouble
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.urls import Url
 
-MAX_REDIRECTS = 20
 _MAX_UNDER_WAY = 1024
 _STARTS_PER_STEP = 128
 _LONGEST_STEP = 0.1  # Seconds.
@@ -38,32 +38,42 @@ class Crawl:
         fetcher: Fetcher,
         on_step: Callable[[], None],
         narrator: Narrator | None = None,
+        frontier: Frontier | None = None,
     ) -> None:
-        start = urls.parse(settings.start)
         self._settings = settings
         self._on_step = on_step
         self._narrator = narrator
         self._most_under_way = 1 if narrator else _MAX_UNDER_WAY  # A story has one thread.
-        self.scope = Scope(start, settings.include, settings.exclude)
-        self.frontier = Stack() if settings.order == "lifo" else Frontier()
-        self.frontier.add(Visit(start, depth=0, is_start=True))
+        self.scope = Scope(settings)
+        usual = Stack() if settings.order == "lifo" else Frontier()
+        self.frontier = usual if frontier is None else frontier
         self.scheduler = Scheduler(fetcher, settings)
-        identity = Identity(start, settings.contact, secrets)
+        identity = Identity(self.scope.start, settings.contact, secrets)
         self.cookies = identity.cookies
         self._client = Client(self.scheduler, identity, settings.timeout)
-        self._robots = Robots(self._client, self.scheduler, settings.obey_robots)
+        own_hosts = () if settings.obey_robots else self.scope.hosts
+        self._robots = Robots(self._client, self.scheduler, exempt=own_hosts)
         self.admission = Admission(
             self.scope, self.frontier, lambda each: self._policy.record(each)
         )
-        self.rows = META_ROWS + LINK_ROWS[settings.links]
-        self.unfollowed_pages = 0
-        self.under_way = 0
-        self.done = 0
+        self.began = time.monotonic()
+        self.listed: list[Url] = []  # In the sitemaps.
+        self.under_way = self.done = self._failures = 0
 
     def walk(self, policy: Policy) -> None:
         """Visit until the frontier is empty, or the policy has had enough."""
         self._policy = policy
+        for start in self.scope.starts:
+            self.frontier.add(Visit(policy.identified(start), depth=0, is_start=True))
         self.run(self._visits())
+
+    def progress(self) -> str:
+        rate = self.done / max(time.monotonic() - self.began, 0.1)
+        return (
+            f"depth {self.frontier.depth}  done {self.done:,}  "
+            f"queued {len(self.frontier) + self.under_way:,}  broken {self._failures:,}  "
+            f"{rate:,.1f}/s{'  paused' if self.scheduler.paused else ''}"
+        )
 
     def run(self, tasks: Iterator[Task | None]) -> None:
         """Run tasks side by side. None stands for "no more until one has ended"."""
@@ -87,7 +97,8 @@ class Crawl:
             if objection
             else await self._client.fetch(request, referrer)
         )
-        if page.failure and page.failure.trouble is Trouble.HOST_LOST:
+        is_lost = page.failure and page.failure.trouble is Trouble.HOST_LOST
+        if page.failure and is_lost and request.url.host in self.scope.hosts:
             raise InterruptedCrawlError(page.failure.reason)
         return page
 
@@ -118,7 +129,7 @@ class Crawl:
         else:
             if visit.is_start and self._settings.sitemap:
                 found = await self._listed_in_sitemaps(visit)
-            found += self._linked_from(visit, page)
+            found += self._policy.follow(visit, page)
         self.frontier.finish(ticket, found)
 
     def _after_redirect(
@@ -128,16 +139,20 @@ class Crawl:
             target = urls.resolve(str(visit.url), location)
         except ValueError:
             return self._refuse(visit, page, "redirect to a malformed URL")
+        target = target and self._policy.identified(target)
         chain = (*visit.chain, (visit.url, cookies_sent))
         if (target, self.cookies.version) in chain:
             return self._refuse(visit, page, "redirect loop")
         if len(chain) > MAX_REDIRECTS:
             return self._refuse(visit, page, f"more than {MAX_REDIRECTS} redirects")
-        if visit.is_start and not (target and self.scope.follow_start(target)):
-            raise CommandError(f"{visit.url} redirects to another site: {target or location}")
+        if visit.is_start and not (target and self.scope.follow_start(visit.url, target)):
+            self._policy.on_lost_start(
+                f"{visit.url} redirects to another site: {target or location}"
+            )
+            visit = visit._replace(is_start=False)
 
         record = record_of(visit, Outcome.REDIRECT, page)._replace(location=str(target or location))
-        if not target or not self.admission.is_inside(target):
+        if not target or not self.admission.is_inside(target, visit.is_part):
             self._policy.record(record._replace(outcome=Outcome.OUTSIDE))
             return []
         self._policy.record(record._replace(target_key=target.key))
@@ -154,26 +169,9 @@ class Crawl:
         record = record_of(visit, Outcome.SKIPPED if is_skipped else Outcome.BROKEN, page)
         is_final = not page.failure and not page.location and page.status != 503
         self._policy.record(record._replace(reason=page.problem, final=is_final))
+        self._failures += not is_skipped
         if visit.is_start:
-            raise CommandError(f"cannot fetch {visit.url}: {page.problem}{_advice(page)}")
-
-    def _linked_from(self, visit: Visit, page: Page) -> list[Visit]:
-        settings, ban = self._settings, None
-        if settings.depth is not None and visit.depth >= settings.depth:
-            ban = f"this page is at depth {visit.depth}, the limit"
-        elif settings.obey_robots and "nofollow" in marks_of(page):
-            ban = "this page says nofollow"
-            self.unfollowed_pages += 1
-        if ban and not self._narrator:
-            return []
-        links = links_of(page, settings.links, with_fragments=bool(self._narrator))
-        judge, referrer = self.admission.judge, page.request.url
-        rulings = [ban or judge(link, referrer, visit) for link in links.values()]
-        if self._narrator:
-            self._narrator.on_links(
-                links, [each if isinstance(each, str) else None for each in rulings]
-            )
-        return [each for each in rulings if not isinstance(each, str)]
+            self._policy.on_lost_start(f"cannot fetch {visit.url}: {page.problem}{_advice(page)}")
 
     async def _listed_in_sitemaps(self, start: Visit) -> list[Visit]:
         from tcpcrawl.crawl.sitemaps import listed_pages
@@ -181,7 +179,8 @@ class Crawl:
         listing = await listed_pages(start.url, self._client, self._robots)
         for url, problem in listing.problems:
             self.admission.turn_away(str(url), problem)
-        visits = (Visit(url, depth=0) for url in listing.pages if self.admission.is_inside(url))
+        self.listed = list(map(self._policy.identified, listing.pages))
+        visits = (Visit(url, depth=0) for url in self.listed if self.admission.is_inside(url))
         return [visit for visit in visits if not self.admission.objection_to(visit)]
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from tcpcrawl.crawl.client import Client
@@ -53,14 +53,14 @@ def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
 
 
 class Robots:
-    def __init__(self, client: Client, scheduler: Scheduler, obey: bool) -> None:
+    def __init__(self, client: Client, scheduler: Scheduler, exempt: Container[str]) -> None:
         self._client = client
         self._scheduler = scheduler
-        self._obey = obey
+        self._exempt = exempt  # Hosts.
         self._known: dict[str, tuple[float, Future[Rules]]] = {}
 
     async def objection_to(self, url: Url) -> Failure | None:
-        return (await self.rules_at(url)).objection(url) if self._obey else None
+        return None if url.host in self._exempt else (await self.rules_at(url)).objection(url)
 
     def rules_at(self, url: Url) -> Future[Rules]:
         expiry, rules = self._known.get(url.origin, (0, None))
@@ -73,7 +73,7 @@ class Robots:
     async def _read(self, url: Url, result: Future[Rules]) -> None:
         robots_txt = Url(url.scheme, url.host, "/robots.txt", f"{url.host}/robots.txt")
         rules = _rules_from(await self._client.run_errand(robots_txt, _MAX_SIZE), robots_txt)
-        if self._obey and rules.delay:
+        if rules.delay and url.host not in self._exempt:
             host = self._scheduler.hosts[url.host]
             host.crawl_delay = rules.delay
             host.hold_off(rules.delay)

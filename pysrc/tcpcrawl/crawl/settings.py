@@ -1,14 +1,14 @@
 """What a user can decide about a crawl. Plain data with no secrets, so the catalog can keep it."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 
 class Settings(NamedTuple):
     start: str
     depth: int | None  # None for no limit.
     order: str = "fifo"
-    links: str = "lab"
+    links: str = "lab"  # Or "all"; "browser" is "all" without the lab's own two rules.
     redirects: bool = True
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
@@ -25,6 +25,11 @@ class Settings(NamedTuple):
     verify: bool = True
     prune: bool = False
     has_secrets: bool = False
+    more_starts: Sequence[str] = ()
+    reach: str = "folder"  # How far from a start page a request may go; or "host", or "web".
+    requisites: bool = False  # What a page needs in order to be shown may be anywhere.
+    command: str = "crawler"  # Whose crawl it is, and what only that command has a use for.
+    aims: Mapping[str, Any] = {}
 
 
 class Secrets(NamedTuple):

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from tcpcrawl import urls
+from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.crawl.policy import Web, record_of
+from tcpcrawl.crawl.policy import Policy, Web, record_of
 from tcpcrawl.crawl.robots import marks_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.index_pages import IndexPages, other_url_of
 from tcpcrawl.download.validators import conditions_for, shows_same_page
-from tcpcrawl.errors import CommandError
-from tcpcrawl.http.messages import Body, Failure, Page, Request, Trouble
+from tcpcrawl.http.messages import ANY_TYPE, Body, Failure, Page, Request, Trouble
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, SavedFile, VisitRecord
 from tcpcrawl.urls import Url
@@ -26,20 +26,24 @@ TEXT_TYPES = (
 GONE = (404, 410)
 
 
-class SavePages:
+class SavePages(Policy):
     def __init__(
         self,
         settings: Settings,
         catalog: Catalog,
         copies: Copies,
+        follower: Follower,
         on_record: Callable[[VisitRecord], None],
+        types: tuple[str, ...] = TEXT_TYPES,
     ) -> None:
+        self._types = types
+        self._follower = follower
         self._settings = settings
         self._catalog = catalog
         self._copies = copies
         self._on_record = on_record
         self._start = urls.parse(settings.start).key
-        self._head_gets_answers = True
+        self._head_may_help = types != ANY_TYPE
         self._saved: set[str] = set()
         self._index_pages = IndexPages(copies, self._saved)
         self._recorded = {record.key for record in catalog.visits(Outcome)}
@@ -52,9 +56,12 @@ class SavePages:
         self._recorded.add(record.key)
         self._on_record(record)
 
+    def follow(self, visit: Visit, page: Page) -> list[Visit]:
+        return self._follower.follow(visit, page)
+
     async def visit(self, visit: Visit, web: Web) -> Page:
         request = Request(
-            visit.url, keep=TEXT_TYPES, rows=web.rows, max_size=self._settings.max_size
+            visit.url, keep=self._types, rows=self._follower.rows, max_size=self._settings.max_size
         )
         other = other_url_of(visit.url)
         answered = other and await self._index_pages.take_turn(visit.url, other)
@@ -64,7 +71,7 @@ class SavePages:
             answered.set(None)
         if visit.is_start and page.is_ok and not page.body:
             kind = page.media_type or "of no stated type"
-            raise CommandError(f"nothing to save: {visit.url} is {kind}, not HTML or text")
+            self.on_lost_start(f"nothing to save: {visit.url} is {kind}, not HTML or text")
         return page
 
     async def confirm(self, saved: SavedFile, web: Web) -> None:
@@ -113,15 +120,15 @@ class SavePages:
         self, visit: Visit, request: Request, first: SavedFile | None, web: Web
     ) -> Page | None:
         """A HEAD may show that no GET is needed: the page is one that we have, or is no text."""
-        if not first and not (self._head_gets_answers and kind_of(visit.url.path) == "binary"):
+        if not first and not (self._head_may_help and kind_of(visit.url.path) == "binary"):
             return None
         head = await web.fetch(Request(visit.url, "HEAD"), visit.referrer)
         if first and shows_same_page(head, copy := self._copies.as_page(first, request)):
             return self._note_same(visit, await web.extract(copy), first)
-        if head.is_ok and not head.media_type.startswith(TEXT_TYPES):
+        if head.is_ok and not head.media_type.startswith(self._types):
             return self._note_not_text(visit, head)
         if head.failure and head.failure.trouble is Trouble.CUT:
-            self._head_gets_answers = False
+            self._head_may_help = False
         return None
 
     async def _get(self, request: Request, referrer: Url | None, web: Web) -> Page:

@@ -138,7 +138,7 @@ class Connection:
             self._narrator.on_reply(head.source)
         request = self.waiting[0][1]
         self._drained = 0
-        is_page = head.status == 200 and request.method == "GET"
+        is_page = (head.status == 200 or request.any_status) and request.method == "GET"
         if is_page and media_type(head.headers, request.url).startswith(request.keep):
             check_size(head.length or 0, request.max_size)
             coding = head.headers.get("content-encoding", "")
@@ -164,7 +164,8 @@ class Connection:
         self.server.time_reply(self._last_arrival - self._waiting_since, self._is_first_in_line)
         self._waiting_since, self._is_first_in_line = self._last_arrival, False
         ticket, request = self.waiting.popleft()
-        self._deliver(ticket, Page(request, head.status, head.headers, body))
+        source = head.source.decode("latin-1")
+        self._deliver(ticket, Page(request, head.status, head.headers, body, head=source))
         self._extend_deadline(self._timeout if self.waiting else _IDLE_SECONDS)
         if not keep_alive or self._total_replies >= self.server.requests_per_connection:
             self.close()

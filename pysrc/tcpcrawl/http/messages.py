@@ -21,6 +21,7 @@ class Request(NamedTuple):
     rows: tuple[str, ...] = ()  # What the `links` stage extracts, if the body is HTML.
     max_size: int = 0  # Of the body, once decompressed.
     alone: bool = False  # Send it on a new connection, so that no other request can spoil it.
+    any_status: bool = False  # Keep the body of an error or a redirect too.
 
 
 class Body(NamedTuple):
@@ -54,6 +55,7 @@ class Page(NamedTuple):
     body: Body | None = None
     rows: Rows = Rows()
     failure: Failure | None = None
+    head: str = ""  # As it came, with one character for each byte.
 
     def header(self, name: str) -> str:
         """The first one of that name, or ""."""

@@ -10,17 +10,19 @@ from contextlib import contextmanager
 
 from tcpcrawl.errors import CommandError
 from tcpcrawl.shell import Shell, open_shell
+from tcpcrawl.wording import shell_word
 
 
 class Workspace:
     def __init__(self, chosen: str | None) -> None:
-        chosen = chosen or os.environ.get("TCPCRAWL_DIR")
-        self.root = os.path.abspath(os.path.expanduser(chosen)) if chosen else f"/tmp/{_user()}"
+        folder = chosen or os.environ.get("TCPCRAWL_DIR")
+        self.root = os.path.abspath(os.path.expanduser(folder)) if folder else f"/tmp/{_user()}"
         if "\n" in self.root:
             raise CommandError(f"the folder's name has a line break: {self.root}")
         self.data = f"{self.root}/data"
         self.catalog = f"{self.root}/crawl.db"
-        self._is_default = not chosen
+        self._chosen = chosen
+        self._is_default = not folder
         self._check_owner()
 
     def create(self) -> None:
@@ -33,6 +35,9 @@ class Workspace:
         self._check_owner()
         if not os.access(self.root, os.W_OK | os.X_OK):
             raise CommandError(f"cannot write to {self.root}; choose another folder with --dir")
+
+    def resume_command(self, command: str) -> str:
+        return f"{command} --resume{f' --dir {shell_word(self._chosen)}' if self._chosen else ''}"
 
     def publish(self, name: str, content: bytes, shell: Shell) -> str:
         """Write a result so that it appears whole or not at all, and return its path."""

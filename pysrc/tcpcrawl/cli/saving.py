@@ -1,0 +1,110 @@
+"""Runs a job that saves pages, anew or from where it stopped."""
+
+import json
+import os
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+from tcpcrawl.cli import walk
+from tcpcrawl.cli.parser import Parser
+from tcpcrawl.crawl.settings import Secrets, Settings
+from tcpcrawl.download.job import Job, Means
+from tcpcrawl.engines import engine_named
+from tcpcrawl.errors import CommandError, InterruptedCrawlError, UsageError
+from tcpcrawl.report.console import Console
+from tcpcrawl.report.narrator import Narrator
+from tcpcrawl.shell import open_shell
+from tcpcrawl.store.catalog import State, open_catalog
+from tcpcrawl.store.workspace import Workspace
+from tcpcrawl.trap import trap
+
+
+def add_options(parser: Parser) -> None:
+    parser.add_engine_option()
+    parser.add_volume_options(verbose_help="print a line for each URL")
+    parser.add_argument(
+        "--resume", action="store_true", help="go on with the last crawl, with its options"
+    )
+    parser.set_defaults(explain=False)
+
+
+def run(
+    make_job: Callable[[Means], Job],
+    options: Namespace,
+    program: str,
+    workspace: Workspace,
+    defaults: dict[str, Any],
+    chosen: dict[str, Any],
+    secrets: Secrets,
+) -> None:
+    """`chosen` goes before the settings of a resumed run, and those before `defaults`."""
+    console = Console(options.quiet, options.verbose or options.explain)
+    narrator = Narrator(console, [name for name, _ in secrets.headers]) if options.explain else None
+    earlier = _unfinished(workspace) if options.resume else None
+    if earlier:
+        _check_resumable(earlier, defaults | chosen, workspace)
+        defaults = earlier._asdict()
+    settings = _settings(defaults, chosen, options.resume)
+    if options.resume and not earlier:
+        console.aside("There is no unfinished crawl to resume, so a new one starts.")
+
+    to_resume = f"'{workspace.resume_command(settings.command)}' goes on"
+    workspace.create()
+    try:
+        with (
+            trap(lambda: console.aside(f"{program}: stopped; {to_resume}"), on_exit=False),
+            trap(console.clear_progress),
+            workspace.locked(),
+            open_shell(workspace.root) as shell,
+            open_catalog(workspace.catalog) as catalog,
+            walk.open_fetcher(
+                getattr(options, "broker", None),
+                settings,
+                engine_named(options.engine, shell),
+                console,
+                narrator,
+            ) as fetcher,
+        ):
+            resume = bool(earlier)
+            make_job(
+                Means(
+                    settings, secrets, resume, workspace, catalog, shell, fetcher, console, narrator
+                )
+            ).run()
+    except InterruptedCrawlError as error:
+        raise CommandError(f"{error}; {to_resume}") from None
+    except OSError as error:
+        error.filename = error.filename or workspace.root  # A failed write names no file.
+        raise
+
+
+def _unfinished(workspace: Workspace) -> Settings | None:
+    if not os.path.exists(workspace.catalog):
+        return None
+    with open_catalog(workspace.catalog) as catalog:
+        last = catalog.run()
+    return Settings(**json.loads(last.settings)) if last and last.state != State.COMPLETE else None
+
+
+def _check_resumable(earlier: Settings, wanted: dict[str, Any], workspace: Workspace) -> None:
+    if wanted["command"] != earlier.command:
+        raise UsageError(f"that crawl goes on with '{workspace.resume_command(earlier.command)}'")
+    if wanted.get("start", earlier.start) != earlier.start:
+        raise UsageError(f"the unfinished crawl is of {earlier.start}; drop --resume to start anew")
+    if earlier.has_secrets and not wanted["has_secrets"]:
+        raise UsageError(
+            "that crawl had a --header or a password, which is never stored; give it again"
+        )
+
+
+def _settings(defaults: dict[str, Any], chosen: dict[str, Any], resume: bool) -> Settings:
+    fields = defaults | chosen | {"aims": defaults.get("aims", {}) | chosen.get("aims", {})}
+    if resume and "start" not in fields:
+        raise CommandError("there is no unfinished crawl to resume")
+    missing = [name for key, name in (("start", "URL"), ("depth", "DEPTH")) if key not in fields]
+    if missing:
+        raise UsageError(
+            f"{' and '.join(missing)} {'are' if missing[1:] else 'is'} missing; see --help"
+        )
+    return Settings(**fields)

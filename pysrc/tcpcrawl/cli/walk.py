@@ -1,0 +1,107 @@
+"""The options of every command that sends requests, and the Fetcher that they call for."""
+
+from argparse import SUPPRESS, Namespace
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from tcpcrawl.cli import start, values
+from tcpcrawl.cli.parser import Parser
+from tcpcrawl.crawl.settings import Secrets, Settings
+from tcpcrawl.engines.base import Engine
+from tcpcrawl.errors import UsageError
+from tcpcrawl.http.fetcher import LocalFetcher
+from tcpcrawl.http.messages import Fetcher
+from tcpcrawl.http.routes import Router
+from tcpcrawl.report.console import Console
+from tcpcrawl.report.narrator import Narrator
+
+
+def _valued(metavar: str, check: object, help: str, **more: object) -> dict[str, Any]:
+    return {"metavar": metavar, "type": check, "help": help, **more}
+
+
+def _switch(help: str, turns_off: str = "") -> dict[str, Any]:
+    how = {"action": "store_false", "dest": turns_off} if turns_off else {"action": "store_true"}
+    return {"help": help, **how}
+
+
+# One table, so that a name means the same in every command. Settings holds the defaults.
+_OPTIONS = {
+    "--depth": _valued("N", start.parse_depth, "how many links deep to go (default: inf)"),
+    "-o --order": {
+        "type": str.lower,
+        "choices": ("fifo", "lifo"),
+        "help": "breadth first (default), or depth first",
+    },
+    "--links": {
+        "type": str.lower,
+        "choices": ("lab", "all"),
+        "help": "a, link and script (default), or all that a browser follows",
+    },
+    "--include": _valued("REGEX", values.pattern, "follow only URLs that match", action="append"),
+    "--exclude": _valued("REGEX", values.pattern, "follow no URL that matches", action="append"),
+    "--max-pages": _valued("N", values.whole_number, "stop after N pages"),
+    "--max-size": _valued("SIZE", values.size, "refuse a larger body (default: {max_size})"),
+    "--sitemap": _switch("also start from the pages in the site's sitemaps"),
+    "--no-redirects": _switch("count a redirect as broken", turns_off="redirects"),
+    "--prune": _switch("remove saved files that the site no longer has"),
+    "--requisites": _switch("also fetch what pages need from outside the folder"),
+    "--delay": _valued("SECONDS", values.delay, "between requests: 0.5, or a range like 1-3"),
+    "--connections": _valued("N", values.connections, "to one host (default: 6)"),
+    "--window": _valued("FROM-TO", values.window, "run only in these hours, like 01:00-05:00"),
+    "--contact": _valued("EMAIL", values.contact, "tell the site's owner who you are"),
+    "--ignore-robots": _switch(
+        "for your own site: disregard robots.txt, nofollow and noindex", turns_off="obey_robots"
+    ),
+    "--timeout": _valued("SECONDS", values.timeout, "to connect, send or receive (default: 20)"),
+    "--header": _valued(
+        "'NAME: VALUE'", values.header, "send this to the start URL's origin", action="append"
+    ),
+    "--ca-file": _valued(
+        "FILE", values.certificates, "trust these authorities in place of the system's"
+    ),
+    "--insecure": _switch("accept any certificate", turns_off="verify"),
+    "--broker": _valued("URL", str, "let robots do the fetching, through this Redis server"),
+}
+MANNERS = "--delay --connections --window --contact --ignore-robots"
+CONNECTING = "--timeout --header --ca-file --insecure"
+
+
+def add_options(parser: Parser, title: str, names: str, max_size: str = "100M") -> None:
+    group = parser.add_argument_group(title)
+    for spellings, details in _OPTIONS.items():
+        if spellings.split()[-1] in names.split():
+            explained = details | {"help": details["help"].format(max_size=max_size)}
+            group.add_argument(*spellings.split(), default=SUPPRESS, **explained)
+
+
+def chosen_by(options: Namespace, url: str | None) -> tuple[dict[str, Any], Secrets]:
+    """The fields of Settings that the user gave, and what must not be stored with them."""
+    chosen = {name: value for name, value in vars(options).items() if name in Settings._fields}
+    login = None
+    if url is not None:
+        chosen["start"], login = start.parse_url(url)
+    secrets = Secrets(getattr(options, "header", ()), login)
+    if "broker" in options and any(secrets):
+        raise UsageError(
+            "--header and passwords do not go with --broker, whose users could read them"
+        )
+    return chosen | {"has_secrets": any(secrets)}, secrets
+
+
+def open_fetcher(
+    broker: str | None,
+    settings: Settings,
+    engine: Engine,
+    console: Console,
+    narrator: Narrator | None = None,
+) -> AbstractContextManager[Fetcher]:
+    if broker is not None:
+        if narrator:
+            raise UsageError("--explain and --broker do not go together")
+        from tcpcrawl.cluster.coordinator import open_coordinator
+
+        return open_coordinator(broker, settings, engine, console)
+    router = Router(settings.ca_file, settings.verify)
+    connections = 1 if narrator else settings.connections
+    return nullcontext(LocalFetcher(engine, router, connections, settings.timeout, narrator))
