@@ -3,8 +3,9 @@
 import os
 
 _PACKAGE = os.path.dirname(os.path.abspath(__file__))
-_ROOT = _PACKAGE if os.path.isdir(f"{_PACKAGE}/lib") else os.path.dirname(os.path.dirname(_PACKAGE))
+ROOT = _PACKAGE if os.path.isdir(f"{_PACKAGE}/lib") else os.path.dirname(os.path.dirname(_PACKAGE))
 
-LIB = f"{_ROOT}/lib"
-STOPWORDS = f"{_ROOT}/stopwords.txt"
-LAUNCHER = None if _ROOT == _PACKAGE else f"{_ROOT}/bin/tcpcrawl"  # A clone has its own.
+LIB = f"{ROOT}/lib"
+STOPWORDS = f"{ROOT}/stopwords.txt"
+MODEL_ANSWER = f"{ROOT}/examples/model-answer"
+LAUNCHER = None if ROOT == _PACKAGE else f"{ROOT}/bin/tcpcrawl"  # A clone has its own.

@@ -1,0 +1,72 @@
+"""Starts supervisor.sh, and lays out what a program finds around it."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from tcpcrawl.errors import CommandError
+from tcpcrawl.lab.running.job import Job, Supervisor, Venue
+
+# Passed as text, since the sandbox must not see our files.
+_SCRIPT = Path(__file__).with_suffix(".sh").read_text()
+
+
+class StartError(CommandError):
+    """The program was never started, through no fault of its own."""
+
+
+def files_for(job: Job, venue: Venue) -> dict[str, bytes]:
+    missing = {name: f"echo '{name}: not allowed in this lab' >&2; exit 127" for name in job.banned}
+    return job.files | {
+        # Off the path goes this folder, so that a stand-in can call the real program.
+        f"{venue.home}/.tools/{name}": f"#!/usr/bin/env bash\nPATH=${{PATH#*:}}\n{code}\n".encode()
+        for name, code in (job.tools | missing).items()
+    }
+
+
+def environment_for(job: Job, venue: Venue, path: str) -> dict[str, str]:
+    return job.variables | {
+        "PATH": f"{venue.home}/.tools:{path}",
+        "HOME": venue.home,
+        "USER": venue.user,
+        "LOGNAME": venue.user,
+        "LANG": "C.UTF-8",
+        "TERM": "dumb",
+    }
+
+
+@contextmanager
+def supervising(
+    job: Job, before: list[str], pass_fds: tuple[int, ...] = (), **options: Any
+) -> Iterator[Supervisor]:
+    """`before` is the command that is to start the supervisor."""
+    reader, writer = os.pipe()
+    with open(reader, "rb"), ExitStack() as stack:
+        with open(writer, "wb"):
+            os.fchmod(writer, 0o666)  # For `>/dev/stderr`, as another user than the grader's.
+            process = subprocess.Popen(
+                [*before, "bash", "-c", _SCRIPT, "lab", str(writer), job.folder, *job.command],
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=(writer, *pass_fds),
+                start_new_session=True,
+                preexec_fn=_prepare,
+                **options,
+            )
+        stack.enter_context(process)
+        assert process.stdin and process.stdout and process.stderr
+        if process.stdout.readline() != b"ready\n":
+            said = process.stderr.read().decode(errors="replace").strip()
+            raise StartError(said.partition("\n")[0] or "it stopped without a word")
+        yield Supervisor(process, process.stdin, process.stdout.fileno(), reader)
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Bash can't trap what nohup has made it ignore.
+    os.umask(0o022)

@@ -1,0 +1,194 @@
+"""A new bubblewrap sandbox for each run: the system's programs, small empty disks, no network."""
+
+import io
+import json
+import os
+import shutil
+import signal
+import sys
+import tarfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from tcpcrawl import paths
+from tcpcrawl.lab.running.gauges import breach_of
+from tcpcrawl.lab.running.job import Job, Limits, Started, Tree
+from tcpcrawl.lab.running.linux import listen_in_network_of
+from tcpcrawl.lab.running.supervisor import StartError, environment_for, files_for, supervising
+from tcpcrawl.lab.running.tree import read_tree
+from tcpcrawl.lab.running.watch import run_job
+from tcpcrawl.lab.server import Reply
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+_PATH = "/usr/local/bin:/usr/bin:/bin"
+_NOBODY = 65534
+_SPARE_PROCESSES = 16  # The kernel's limit lies above ours, so that a breach can be seen and named.
+_ENTER = """tar -xmC / <&{archive} && exec {archive}<&- &&
+  ulimit -c 0 -n 1024 -u {processes} -v {kilobytes} && exec "$@" """
+
+_INSTALL = "run: sudo apt install bubblewrap (or: sudo dnf install bubblewrap)"
+_APPARMOR = (
+    "AppArmor forbids it, as Ubuntu does since 24.04. To allow it for bwrap alone, run: "
+    "echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) {{ userns, }}' | "
+    "sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+)
+# A kernel setting, the value at which it forbids the sandbox, and the cure.
+_SETTINGS = (
+    ("kernel/apparmor_restrict_unprivileged_userns", "1", _APPARMOR),
+    (
+        "kernel/unprivileged_userns_clone",
+        "0",
+        "Run: sudo sysctl kernel.unprivileged_userns_clone=1",
+    ),
+    ("user/max_user_namespaces", "0", "Run: sudo sysctl user.max_user_namespaces=10000"),
+)
+_CONTAINER = (
+    "It needs user namespaces. In Docker, start the container with --security-opt "
+    "seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+)
+
+
+def problem() -> str | None:
+    """None if the sandbox works here. Otherwise what is wrong, and how to put it right."""
+    if sys.platform != "linux":
+        return "the sandbox needs Linux; grade on a Linux machine, or in a virtual one"
+    if not shutil.which("bwrap"):
+        return f"the sandbox needs bubblewrap, which is not installed; {_INSTALL}"
+    try:
+        run_job(Job(["true"], "/", {}, site={"/": Reply(b"")}), Sandbox(Limits()))
+    except (StartError, OSError) as error:
+        return f"the sandbox cannot start ({error}). {cure_for(str(error))}"
+    return None
+
+
+def cure_for(said: str, settings: Path = Path("/proc/sys")) -> str:
+    if "Unknown option" in said:
+        return "It needs bubblewrap 0.8 or later, as in Debian 12 and Ubuntu 24.04"
+    for name, forbidding, cure in _SETTINGS:
+        if (settings / name).exists() and (settings / name).read_text().strip() == forbidding:
+            return cure.format(bwrap=os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap"))
+    return _CONTAINER
+
+
+class Sandbox:
+    user = "student"
+    home = "/home/student"
+
+    def __init__(self, limits: Limits, secrets: Iterable[str | Path] = ()) -> None:
+        """`secrets` are hidden even if they lie among the system's programs, as tcpcrawl may."""
+        self.limits = limits
+        self._secrets = [paths.ROOT, *secrets]
+        self._disks = ("/tmp", "/var/tmp", "/dev/shm", self.home)
+
+    def hosts(self, own: str, other: str) -> tuple[str, str]:
+        return own, other
+
+    @contextmanager
+    def start(self, job: Job) -> Iterator[Started]:
+        with ExitStack() as stack:
+
+            def owned(descriptor: int) -> int:
+                stack.callback(os.close, descriptor)
+                return descriptor
+
+            archive = owned(_in_memory(_as_tar(files_for(job, self), f"/tmp/{self.user}")))
+            etc = {name: owned(_in_memory(text.encode())) for name, text in self._etc(job).items()}
+            info = owned(_in_memory(b""))
+            # The kernel does not limit root's processes, so root grades as nobody.
+            account = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
+            supervisor = stack.enter_context(
+                supervising(
+                    job,
+                    [*self._bwrap(job, etc, info), "bash", "-c", self._enter(archive), "lab"],
+                    env=environment_for(job, self, _PATH),
+                    cwd="/",
+                    pass_fds=(archive, info, *etc.values()),
+                    **(account if os.geteuid() == 0 else {}),
+                )
+            )
+            pid = json.loads(os.pread(info, 4096, 0))["child-pid"]
+            first_process = owned(os.pidfd_open(pid))
+
+            def stop() -> None:
+                with suppress(ProcessLookupError):  # With the first process, all the others die.
+                    signal.pidfd_send_signal(first_process, signal.SIGKILL)
+                supervisor.process.wait()
+
+            stack.callback(stop)
+            # An open folder keeps its disk alive when the sandbox is gone.
+            proc, *disks = (
+                owned(os.open(f"/proc/{pid}/root{path}", os.O_RDONLY))
+                for path in ("/proc", *self._disks)
+            )
+
+            def finish() -> Tree:
+                stop()
+                trees = map(read_tree, disks, self._disks)
+                return {path: content for tree in trees for path, content in tree.items()}
+
+            listener = stack.enter_context(listen_in_network_of(pid, 80)) if job.site else None
+            yield Started(
+                supervisor, listener, partial(breach_of, self.limits, proc, disks), finish
+            )
+
+    def _bwrap(self, job: Job, etc: dict[str, int], info: int) -> Iterator[str]:
+        yield shutil.which("bwrap") or "bwrap"
+        yield from ("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent")
+        yield from ("--uid", "1000", "--gid", "1000", "--hostname", "lab", "--as-pid-1")
+        yield from ("--info-fd", str(info), "--proc", "/proc", "--dev", "/dev")
+        for path in _SYSTEM:
+            is_link = os.path.islink(path)
+            yield from ("--symlink", os.readlink(path)) if is_link else ("--ro-bind-try", path)
+            yield path
+        yield from self._covers(job)
+        for name, descriptor in etc.items():
+            yield from ("--file", str(descriptor), f"/etc/{name}")
+        for disk in self._disks:
+            yield from ("--size", str(self.limits.disk_mb * 10**6), "--tmpfs", disk)
+        yield from ("--remount-ro", "/dev", "--remount-ro", "/")
+
+    def _covers(self, job: Job) -> Iterator[str]:
+        banned = [f"{folder}/{name}" for folder in _PATH.split(":") for name in job.banned]
+        hidden = {Path(path).resolve() for path in (*self._secrets, *banned)}
+        for path in sorted(hidden):
+            is_in_view = any(map(path.is_relative_to, _SYSTEM)) and hidden.isdisjoint(path.parents)
+            if is_in_view and path.is_dir():
+                yield from ("--tmpfs", str(path), "--remount-ro", str(path))
+            elif is_in_view and path.exists():
+                yield from ("--ro-bind", "/dev/null", str(path))
+
+    def _etc(self, job: Job) -> dict[str, str]:
+        return {
+            "hosts": f"127.0.0.1 localhost lab {' '.join(job.hosts)}\n",
+            "passwd": f"{self.user}:x:1000:1000::{self.home}:/bin/bash\n",
+            "group": f"{self.user}:x:1000:\n",
+            "services": "http 80/tcp www\n",
+            "nsswitch.conf": "hosts: files\n",
+        }
+
+    def _enter(self, archive: int) -> str:
+        # Set inside the sandbox, the limit on processes counts this sandbox's alone.
+        return _ENTER.format(
+            archive=archive,
+            processes=self.limits.processes + _SPARE_PROCESSES,
+            kilobytes=2000 * self.limits.memory_mb,
+        )
+
+
+def _as_tar(files: dict[str, bytes], empty_folder: str) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        for path, content in {empty_folder: None, **files}.items():
+            member = tarfile.TarInfo(path[1:])
+            member.type = tarfile.DIRTYPE if content is None else tarfile.REGTYPE
+            member.mode, member.size = 0o755, len(content or b"")
+            archive.addfile(member, io.BytesIO(content or b""))
+    return packed.getvalue()
+
+
+def _in_memory(content: bytes) -> int:
+    descriptor = os.memfd_create("lab")
+    os.pwrite(descriptor, content, 0)
+    return descriptor
