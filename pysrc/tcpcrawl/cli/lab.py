@@ -101,6 +101,7 @@ def make_parser(program: str) -> Parser:
     override.add_argument("--reason", required=True, help="the student sees it")
 
     report = parser.add("report", "write the results again, with no new runs")
+    report.add_argument("--lab", metavar="DIR", type=_path, help="take its rubric's new points")
     for each in (grade, override, report):
         each.add_argument(
             "--out", metavar="DIR", type=_path, required=True, help="the results folder"

@@ -73,7 +73,10 @@ def _override(options: Namespace, console: Console) -> None:
 
 def _report(options: Namespace, console: Console) -> None:
     worksheet = options.worksheet and Worksheet(options.worksheet)
-    _show(Results(options.out).report(worksheet), [], console)
+    results = Results(options.out)
+    if options.lab:
+        results.begin(read_lab(options.lab)._replace(seed=results.lab().seed), [])
+    _show(results.report(worksheet), [], console)
 
 
 def _show(summary: Summary, names: list[str], console: Console) -> None:

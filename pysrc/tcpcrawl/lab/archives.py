@@ -76,7 +76,7 @@ def _in_folder(root: Path, folder: str) -> Iterator[Entry]:
         if stat.S_ISDIR(mode) and not is_ignored(name):
             yield from _in_folder(root, f"{path}/")
         else:
-            yield Entry(path, mode, partial(_read, partial((root / path).open, "rb")))
+            yield Entry(path, mode, partial(_read, partial(io.FileIO, root / path)))
 
 
 def in_archive(file: IO[bytes], name: str) -> Iterator[Entry]:

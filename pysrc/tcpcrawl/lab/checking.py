@@ -72,5 +72,5 @@ def _show(outcome: Outcome, say: Say, in_full: bool) -> None:
         say(f"wait  {outcome.item}: needs {outcome.blocked_by}")
     else:
         say(f"FAIL  {outcome.item}")
-        for line in [*outcome.explanation(), *(outcome.last_run() if in_full else [])]:
+        for line in [*outcome.explanation(), *(outcome.details() if in_full else [])]:
             say(f"      {line}".rstrip())

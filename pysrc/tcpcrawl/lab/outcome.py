@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from tcpcrawl.lab.items import ITEMS
 from tcpcrawl.wording import printable
 
+_FIRST_LINES = 3  # Of the output. Often one of them names the fault.
+
 
 @dataclass
 class Evidence:
@@ -42,18 +44,21 @@ class Outcome:
 
     def explanation(self) -> Iterator[str]:
         yield from _labelled("rule", self.rule)
+        for run in self.runs[-1:]:
+            yield from _labelled("ran", run.call)
+            yield from _labelled("printed", "\n".join(run.output.split("\n")[:_FIRST_LINES]))
         yield from _labelled("expected", self.expected)
         yield from _labelled("got", self.got)
         yield from _labelled("hint", self.hint)
         yield from _labelled("try it", self.command)
 
-    def last_run(self) -> Iterator[str]:
+    def details(self) -> Iterator[str]:
+        """Of the last run, which is the one that went wrong."""
         for run in self.runs[-1:]:
             for name, content in run.given.items():
                 yield from _labelled("given", f"{name}\n{content}")
-            yield from _labelled("ran", run.call)
             yield from _labelled("requests", "\n".join(run.requests))
-            yield from _labelled("printed", run.output)
+            yield from _labelled("output", run.output)
             yield from _labelled("status", "stopped" if run.status is None else str(run.status))
 
 

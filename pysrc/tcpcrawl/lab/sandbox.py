@@ -79,7 +79,7 @@ class Sandbox:
     def __init__(self, limits: Limits, secrets: Iterable[str | Path] = ()) -> None:
         """`secrets` are hidden even if they lie among the system's programs, as tcpcrawl may."""
         self.limits = limits
-        self._secrets = [paths.ROOT, *secrets]
+        self._covers = list(_covers_for([paths.ROOT, *secrets]))
         self._disks = ("/tmp", "/var/tmp", "/dev/shm", self.home)
 
     def hosts(self, own: str, other: str) -> tuple[str, str]:
@@ -142,22 +142,13 @@ class Sandbox:
             is_link = os.path.islink(path)
             yield from ("--symlink", os.readlink(path)) if is_link else ("--ro-bind-try", path)
             yield path
-        yield from self._covers(job)
+        yield from self._covers
+        yield from _covers_for(f"{each}/{name}" for each in _PATH.split(":") for name in job.banned)
         for name, descriptor in etc.items():
             yield from ("--file", str(descriptor), f"/etc/{name}")
         for disk in self._disks:
             yield from ("--size", str(self.limits.disk_mb * 10**6), "--tmpfs", disk)
         yield from ("--remount-ro", "/dev", "--remount-ro", "/")
-
-    def _covers(self, job: Job) -> Iterator[str]:
-        banned = [f"{folder}/{name}" for folder in _PATH.split(":") for name in job.banned]
-        hidden = {Path(path).resolve() for path in (*self._secrets, *banned)}
-        for path in sorted(hidden):
-            is_in_view = any(map(path.is_relative_to, _SYSTEM)) and hidden.isdisjoint(path.parents)
-            if is_in_view and path.is_dir():
-                yield from ("--tmpfs", str(path), "--remount-ro", str(path))
-            elif is_in_view and path.exists():
-                yield from ("--ro-bind", "/dev/null", str(path))
 
     def _etc(self, job: Job) -> dict[str, str]:
         return {
@@ -175,6 +166,17 @@ class Sandbox:
             processes=self.limits.processes + _SPARE_PROCESSES,
             kilobytes=2000 * self.limits.memory_mb,
         )
+
+
+def _covers_for(secrets: Iterable[str | Path]) -> Iterator[str]:
+    """bwrap's options that put something empty over each path that would be in view."""
+    real = {Path(path).resolve() for path in secrets}
+    in_view = {path for path in real if path.exists() and any(map(path.is_relative_to, _SYSTEM))}
+    for path in (str(each) for each in in_view if in_view.isdisjoint(each.parents)):
+        if os.path.isdir(path):
+            yield from ("--tmpfs", path, "--remount-ro", path)
+        else:
+            yield from ("--ro-bind", "/dev/null", path)
 
 
 def _as_tar(files: dict[str, bytes], empty_folder: str) -> bytes:

@@ -1,5 +1,6 @@
 """`lab init`: a folder for the teacher, and one to hand out."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from tcpcrawl.lab.items import ITEMS
 from tcpcrawl.lab.submission import PROGRAMS, STARTER
 from tcpcrawl.lab.teacher import as_lines, new_lab, read_lab, read_stop_words
 from tcpcrawl.store.workspace import write_whole
+
+_CODE = re.compile(r"</?\w+>|&#?\w+;|/tmp/\S*\w|exec \S*\w")  # What Markdown would swallow.
 
 
 def set_lab(folder: Path, stop_list: Path | None, site: Path | None) -> bool:
@@ -50,7 +53,5 @@ def _check_site(site: Path, copy: Path, teacher: Path) -> None:
 
 
 def _handout() -> str:
-    rules = {
-        name: item.rule.replace("<", "\\<").replace("$", "\\$") for name, item in ITEMS.items()
-    }
+    rules = {name: _CODE.sub(r"`\g<0>`", item.rule) for name, item in ITEMS.items()}
     return (STARTER / "handout.md").read_text().format_map(rules)

@@ -13,13 +13,15 @@ from typing import NamedTuple
 
 from tcpcrawl.lab import archives
 from tcpcrawl.lab.archives import Entry
+from tcpcrawl.lab.running.tree import folders_of
 from tcpcrawl.lab.sources import Source
 
 PROGRAMS = ("crawler", "analyzer")
 STARTER = Path(__file__).with_name("starter")
 _SPELLINGS = {"crawler": "crawler", "analyzer": "analy[sz]er"}
 _MOST_NOTES = 20
-_LONGEST_SCRIPT = 200_000  # Of what is read for functions, likeness and advice.
+_MOST_SCRIPTS = 12
+_LONGEST_SCRIPT = 100_000  # Of what is read for functions, likeness and advice.
 
 
 class Script(NamedTuple):
@@ -42,7 +44,11 @@ class Submission:
         for path, content in self.files.items():
             is_code = path.endswith((".sh", ".bash", ".awk", ".sed")) or content.startswith(b"#!")
             is_bare = "." not in path and b"\0" not in content and b"()" in content
-            if (is_code or is_bare) and len(texts) < 20 and PurePosixPath(path).stem in code:
+            if (
+                (is_code or is_bare)
+                and len(texts) < _MOST_SCRIPTS
+                and PurePosixPath(path).stem in code
+            ):
                 texts[path] = self._text(path)
         return texts
 
@@ -88,8 +94,7 @@ def _take(entries: Iterable[Entry], submission: Submission) -> dict[str, int]:
         if room < 0 or len(files) > archives.MOST_FILES:
             raise archives.too_large()
     notes[:] = list(dict.fromkeys(notes))[:_MOST_NOTES]
-    folders = {str(folder) for path in files for folder in PurePosixPath(path).parents}
-    if clash := min(folders & files.keys(), default=None):
+    if clash := min(folders_of(files) & files.keys(), default=None):
         raise archives.UnreadableError(f"{clash} is both a file and a folder in it")
     return modes
 

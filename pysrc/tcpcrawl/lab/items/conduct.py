@@ -11,6 +11,7 @@ from tcpcrawl.lab.items.saving import expect_saved
 from tcpcrawl.lab.items.trial import Trial, expect, links, listed, page
 from tcpcrawl.lab.items.walking import expect_requests
 from tcpcrawl.lab.running.job import Run
+from tcpcrawl.lab.running.tree import folders_of
 
 _SIGNALS = ("INT", "TERM", "HUP")
 # Loose, as a result under a wrong name has cost its points elsewhere.
@@ -35,8 +36,8 @@ def _expect_no_litter(trial: Trial, run: Run, pages: Iterable[str] = ()) -> None
             is_page or bool(re.fullmatch(_RESULT, name)) or (is_in_tree and run.made[path] is None)
         )
 
-    kept = [path for path in run.made if belongs(path)]
-    litter = [path for path in run.made if not any(f"{k}/".startswith(f"{path}/") for k in kept)]
+    kept = set(filter(belongs, run.made))
+    litter = sorted(run.made.keys() - kept - folders_of(kept))
     expect(
         not litter, f"only results after {trial.attempts[-1].call}", f"also {trial.shown(litter)}"
     )

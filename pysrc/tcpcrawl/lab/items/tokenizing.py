@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tcpcrawl.lab.items.item import TOKENIZER_WORKS, item
 from tcpcrawl.lab.items.trial import Trial, expect, listed, page
+from tcpcrawl.lab.running.job import Run
 
 OPTION = "tokenizer-stopwords-removed"
 
@@ -29,15 +30,16 @@ class Tokenized(NamedTuple):
 def tokenize(trial: Trial, name: str, content: str, sign: str) -> Tokenized:
     """FILENAME is given in each way that a program may want it, until `sign` comes out."""
     full = f"{trial.saved_folder}/{name}"
-    first = len(trial.attempts)
-    for filename in (full, full.partition("/data/")[2], name):
-        run = trial.analyze([OPTION, filename], {name: content})
-        if sign.encode() in (run.made.get(f"{trial.results}/tokenizer.txt") or b"").lower():
-            del trial.attempts[first:-1]
-            break
-    else:
-        filename, run = full, trial.attempts[first].run
-    return Tokenized([OPTION, filename], trial.result(run, "tokenizer.txt"))
+    arguments, run = trial.first_taken(
+        [[OPTION, filename] for filename in (full, full.partition("/data/")[2], name)],
+        lambda arguments: trial.analyze(arguments, {name: content}),
+        lambda run: _has_counted(sign, trial, run),
+    )
+    return Tokenized(arguments, trial.result(run, "tokenizer.txt"))
+
+
+def _has_counted(word: str, trial: Trial, run: Run) -> bool:
+    return word.encode() in (run.made.get(f"{trial.results}/tokenizer.txt") or b"").lower()
 
 
 def _tokenize(trial: Trial, *lines: str, head: str = "") -> Tokenized:
@@ -189,5 +191,4 @@ def html_only(trial: Trial) -> None:
     result.expect_words(word)
     filename = result.arguments[1].removesuffix(".htm") + ".txt"
     run = trial.analyze([OPTION, filename], {f"{name}.txt": page(word)})
-    written = run.made.get(f"{trial.results}/tokenizer.txt") or b""
-    expect(word.encode() not in written.lower(), f"no words from {name}.txt", f"{word}, from it")
+    expect(not _has_counted(word, trial, run), f"no words from {name}.txt", f"{word}, from it")

@@ -1,7 +1,7 @@
 """What an item has to work with: words from its seed, and ways to run the two programs."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from tcpcrawl.wording import shell_word
 
 Site = Mapping[str, str | Reply]  # By path, without the first slash. Text is an HTML page.
 PLENTY = 6  # A depth that no site reaches, so that a wrong count of levels does not matter.
+_LONGEST_LINE = 1000
 
 
 class Miss(Exception):  # noqa: N818  It is a finding, not an error.
@@ -63,10 +64,33 @@ class Trial(Names):
         """The handout offers three ways to take URL and DEPTH, so they are given in all three."""
         settings = {"URL": url or f"{self.host}/", "DEPTH": str(depth)}
         text = "".join(f"{name}={value}\n" for name, value in settings.items())
-        job = self._job("crawler", list(settings.values()), site)
-        job.files[f"{job.folder}/crawler.conf"] = text.encode()
-        given = {path: reply.body for path, reply in job.site.items()}
-        return self._run(replace(job, variables=settings, **extras), given)
+
+        def run_with(arguments: list[str]) -> Run:
+            job = self._job("crawler", arguments, site)
+            job.files[f"{job.folder}/crawler.conf"] = text.encode()
+            given = {path: reply.body for path, reply in job.site.items()}
+            return self._run(replace(job, variables=settings, **extras), given)
+
+        # A crawler that reads the variables or the file may refuse other arguments.
+        calls = [list(settings.values()), [], ["crawler.conf"]]
+        return self.first_taken(calls, run_with, lambda run: bool(run.requests) or not run.status)[
+            1
+        ]
+
+    def first_taken(
+        self,
+        calls: list[list[str]],
+        run_with: Callable[[list[str]], Run],
+        was_taken: Callable[[Run], bool],
+    ) -> tuple[list[str], Run]:
+        """The first call that the program understands, or else the first. Only it is evidence."""
+        start = len(self.attempts)
+        for arguments in calls:
+            if was_taken(run := run_with(arguments)):
+                del self.attempts[start:-1]
+                return arguments, run
+        del self.attempts[start + 1 :]
+        return calls[0], self.attempts[start].run
 
     def crawl_without_settings(self) -> Run:
         job = self._job("crawler", [], {})
@@ -99,7 +123,7 @@ class Trial(Names):
             f"no such file; it wrote {self.shown(run.files)}",
         )
         text = b"\n".join(filter(None, files)).decode(errors="replace")
-        return [line.strip() for line in text.split("\n") if line.strip()]
+        return [line.strip()[:_LONGEST_LINE] for line in text.split("\n") if line.strip()]
 
     def shown(self, paths: Sequence[str]) -> str:
         return listed([self.as_typed(path) for path in paths])

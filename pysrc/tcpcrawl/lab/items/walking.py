@@ -25,7 +25,8 @@ def expect_no_requests(run: Run, *paths: str, methods: tuple[str, ...] = ("GET",
 def _requests_in_words(run: Run) -> str:
     if malformed := next((request for request in run.requests if request.problem), None):
         return f"a malformed request: {malformed}"
-    return f"requests for {listed(list(dict.fromkeys(each.path for each in run.requests)))}"
+    paths = list(dict.fromkeys(request.path for request in run.requests))
+    return f"requests for {listed(paths)}" if paths else "no request at all"
 
 
 def _expect_followed(trial: Trial, markup: str, *paths: str) -> None:
@@ -208,7 +209,7 @@ def split_tags(trial: Trial) -> None:
 def fetch_once(trial: Trial) -> None:
     left, right, shared = trial.pages(3)
     # So long that a program which reads only the head leaves some unread, which the server sees.
-    filler = "\n".join([" ".join(trial.words(5) * 20)] * 25)
+    filler = "\n".join([" ".join(trial.words(5) * 20)] * 12)
     site = {
         "": page(links(left, right), filler),
         left: page(links(shared, shared, right), filler),

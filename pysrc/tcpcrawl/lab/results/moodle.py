@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
+from collections import UserString
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from tcpcrawl.lab.results.marks import Grade, rounded
 from tcpcrawl.report.tables import as_csv
 
 _NEEDED = ("identifier", "grade", "maximum grade")
+# Moodle's date for "never" must go back as it came, and as_csv puts a mark before a plain "-".
+_NEVER = UserString("-")
 
 
 def feedback_zip(pages: Mapping[str, bytes]) -> bytes:
@@ -62,21 +65,13 @@ class Worksheet:
         return strangers
 
     def as_csv(self) -> bytes:
-        """With the byte order mark that Moodle writes too. Its "-" for "never" stays as it is."""
+        """With the byte order mark that Moodle writes too."""
         rows = ([_NEVER if cell == "-" else cell for cell in row] for row in self._rows)
         return as_csv([self._heading, *rows]).encode("utf-8-sig")
 
     def _cell(self, row: list[str], column: str) -> str:
         place = self._columns.get(column, len(row))
         return row[place].strip() if place < len(row) else ""
-
-
-class _Never:
-    def __str__(self) -> str:
-        return "-"
-
-
-_NEVER = _Never()
 
 
 def _table_in(path: Path) -> list[list[str]]:

@@ -9,8 +9,6 @@ from tcpcrawl.lab.results.likeness import Likeness
 from tcpcrawl.lab.results.marks import Grade, rounded
 from tcpcrawl.report.pages import render
 
-_MOST_PAIRS = 200
-
 
 class Bar(NamedTuple):
     label: str
@@ -37,6 +35,5 @@ def class_page(grades: list[Grade], pairs: list[Likeness]) -> bytes:
         median=rounded(statistics.median(scores)),
         spread=[Bar(f"{10 * n} to {10 * n + 9 + (n == 9)}", tenths[n]) for n in range(10)],
         failures=[Bar(name, size, rule) for (name, rule), size in failures.most_common()],
-        pairs=pairs[:_MOST_PAIRS],
-        more_pairs=len(pairs[_MOST_PAIRS:]),
+        pairs=pairs,
     ).encode()

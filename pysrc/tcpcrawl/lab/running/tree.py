@@ -1,9 +1,10 @@
 """Reads what a program left in a folder, trusting none of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import PurePosixPath
 
 from tcpcrawl.lab.running.job import Tree
 
@@ -15,6 +16,10 @@ _LONGEST_READ = 65_536  # No right answer is longer.
 def read_tree(folder: int, path: str) -> Tree:
     """`folder` is an open descriptor, and `path` the name to give it."""
     return dict(islice(_walk(folder, path, _DEEPEST), MOST_FILES))
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    return {str(folder) for path in paths for folder in PurePosixPath(path).parents}
 
 
 def _walk(folder: int, path: str, levels: int) -> Iterator[tuple[str, bytes | None]]:

@@ -4,9 +4,9 @@ import math
 import os
 import time
 from contextlib import closing, suppress
-from pathlib import PurePosixPath
 
 from tcpcrawl.lab.running.job import Job, Limits, Run, Started, Venue
+from tcpcrawl.lab.running.tree import folders_of
 from tcpcrawl.lab.server import Reply, Server, refusal
 
 _TICK = 0.05
@@ -22,8 +22,7 @@ def run_job(job: Job, venue: Venue) -> Run:
         with closing(watch.server):
             watch.until_the_end()
             tree = started.finish()
-    given = {str(folder) for path in job.files for folder in PurePosixPath(path).parents}
-    given |= {*job.files, f"/tmp/{venue.user}"}
+    given = {*job.files, *folders_of(job.files), f"/tmp/{venue.user}"}
     watch.run.made = {
         path: content
         for path, content in sorted(tree.items())
