@@ -1,8 +1,10 @@
 import pytest
 import trustme
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from support.commands import Lab
+from support.realservers import program
 from support.scripted import Site
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -41,3 +43,9 @@ def authority(tmp_path_factory):
     made.path = tmp_path_factory.mktemp("authority") / "ca.pem"
     made.cert_pem.write_to_path(made.path)
     return made
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"))

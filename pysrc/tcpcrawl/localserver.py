@@ -1,28 +1,66 @@
-"""Serves a folder on loopback, on a free port."""
+"""Serves a folder on loopback, on a free port, as hosts of static sites do."""
 
+import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import unquote
 
 
-class _QuietHandler(SimpleHTTPRequestHandler):
-    def send_response(self, code: int, message: str | None = None) -> None:
-        self.send_response_only(
-            code, message
-        )  # With no Date, the same request gets the same bytes.
-
-    def log_message(self, format: str, *args: object) -> None:
-        pass
+def file_at(folder: str, path: str) -> str | None:
+    """The file that a URL's path, relative to the folder, stands for: guide is also guide.html."""
+    names = [unquote(name, errors="surrogateescape") for name in path.split("/")]
+    if any(name == ".." or "/" in name for name in names):
+        return None
+    plain = "/".join([folder.rstrip("/"), *names])
+    endings = ("", ".html") if names[-1] else ("index.html", "index.htm")
+    return next(filter(os.path.isfile, (plain + ending for ending in endings)), None)
 
 
 @contextmanager
-def serving(folder: str) -> Iterator[str]:
+def serving(folder: str, under: str = "/") -> Iterator[str]:
     """Yield the URL at which the folder is served."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+
+    class Handler(_Handler):
+        place = (folder, under)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/"
+            yield f"http://127.0.0.1:{server.server_port}{under}"
         finally:
             server.shutdown()
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    place: tuple[str, str]
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A client may hang up on a body that it does not want.
+            super().handle()
+
+    def send_head(self) -> Any:
+        (folder, under), (path, mark, query) = self.place, self.path.partition("?")
+        if not path.startswith(under):
+            return self._answer(404)
+        if name := file_at(folder, path := path.removeprefix(under)):
+            if not os.access(name, os.R_OK):
+                return self._answer(403)
+            self._answer(200, os.path.getsize(name), {"Content-Type": self.guess_type(name)})
+            return open(name, "rb")
+        if file_at(folder, f"{path}/"):
+            return self._answer(301, 0, {"Location": f"./{path.rpartition('/')[2]}/{mark}{query}"})
+        return self._answer(404)
+
+    def _answer(self, status: int, length: int = 0, headers: dict[str, str] | None = None) -> None:
+        self.send_response_only(status)  # With no Date, the same request gets the same bytes.
+        for name, value in {**(headers or {}), "Content-Length": str(length)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass

@@ -14,8 +14,9 @@ from tcpcrawl.trap import trap
 
 
 @contextmanager
-def open_shell(folder: str) -> Iterator["Shell"]:
+def open_shell(folder: str | None = None) -> Iterator["Shell"]:
     """The scratch folder lies in `folder`, so that one atomic rename puts a result in place."""
+    folder = folder or os.path.abspath(os.environ.get("TMPDIR") or "/tmp")
     shell = Shell(f"{folder}/.scratch-{os.urandom(6).hex()}")
     with trap(shell.close):
         os.mkdir(shell.scratch, 0o700)

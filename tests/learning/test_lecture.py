@@ -1,18 +1,9 @@
 """The page of `compare --html`, in a real Chromium."""
 
 import pytest
-from playwright.sync_api import sync_playwright
-
-from support.realservers import program
 
 HOSTILE = '</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script>{{ 7*7 }}'
 PAGE = f"<body><p>The web&amp;web 42 net</p>{HOSTILE}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium", "chromium-browser"))
 
 
 @pytest.fixture

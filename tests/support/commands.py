@@ -1,14 +1,18 @@
 """Runs the product as its users do."""
 
+import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 ROOT = Path(__file__).resolve().parents[2]
 LIB = ROOT / "lib"
 AWKS = ("mawk", "gawk", "original-awk")
 
+_WITH_ENGINE = {"fetch", "check", "mirror", "focus"}
 _OURS = ("URL", "DEPTH", "TCPCRAWL_DIR", "AWK", "NETRC", "PYTHONPATH", "PYTHONUNBUFFERED")
 ENVIRONMENT = {
     name: value
@@ -27,7 +31,8 @@ class Lab:
         self.environment = ENVIRONMENT | {"TCPCRAWL_DIR": str(self.folder), "HOME": str(home)}
 
     def start(self, program, *arguments, env=None, before=(), **options):
-        engine = ["--engine", self.engine] if program != "tcpcrawl" else []
+        has_engine = program != "tcpcrawl" or set(arguments[:1]) & _WITH_ENGINE
+        engine = ["--engine", self.engine] if has_engine else []
         defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": self.home}
         return subprocess.Popen(
             [*before, ROOT / "bin" / program, *map(str, arguments), *engine],
@@ -51,6 +56,14 @@ class Lab:
 
     def analyze(self, *arguments, **options):
         return self.run("analyzer", *arguments, **options)
+
+    def check(self, *arguments, **options):
+        """The JSON report, with its links by their URL less the origin."""
+        result = self.run("tcpcrawl", "check", *arguments, "--format", "json", **options)
+        report = json.loads(result.stdout)
+        links = {re.sub("^https?://[^/]+", "", link["url"]): link for link in report["links"]}
+        verdicts = {target: link["verdict"] for target, link in links.items()}
+        return SimpleNamespace(**report | {"links": links}, verdicts=verdicts, said=result.stderr)
 
     def saved(self):
         """All files under data/, by their path below the host's folder."""

@@ -14,6 +14,8 @@ from tcpcrawl.errors import CommandError, UsageError
 COMMANDS = {
     "crawl": ("crawl", "save a site's pages and list its broken URLs (also: crawler)"),
     "analyze": ("analyze", "count words and list links in saved pages (also: analyzer)"),
+    "fetch": ("fetch", "print the reply to one request"),
+    "check": ("check", "find a site's broken links"),
     "lab": ("lab", "set, practise and grade the lab"),
     "robot": ("robot", "fetch for crawls that run on other machines"),
     "serve": ("serve", "run link checks for clients on other machines"),

@@ -63,6 +63,7 @@ _OPTIONS = {
     "--insecure": _switch("accept any certificate", turns_off="verify"),
     "--broker": _valued("URL", str, "let robots do the fetching, through this Redis server"),
 }
+LARGEST_DOWNLOAD = 10**10  # For the commands that take files of any type.
 MANNERS = "--delay --connections --window --contact --ignore-robots"
 CONNECTING = "--timeout --header --ca-file --insecure"
 

@@ -19,14 +19,14 @@ class Client:
         self._identity = identity
         self._timeout = timeout
         self._outages = Outages(patience=timeout)
-        self._errands: dict[Url, Page] = {}
+        self._errands: dict[str, Page] = {}
 
     async def fetch(self, request: Request, referrer: Url | None = None) -> Page:
         url = request.url
         if len(url.key) > LONGEST_URL:
             reason = f"URL longer than {LONGEST_URL:,} bytes"
             return Page(request, failure=Failure(Trouble.REFUSED, reason))
-        if page := self._errands.pop(url, None):  # A page links to robots.txt, say.
+        if page := self._errands.pop(str(url), None):  # A page links to robots.txt, say.
             body = page.body if page.media_type.startswith(request.keep) else None
             return await self._scheduler.extract(page._replace(request=request, body=body))
 
@@ -50,11 +50,11 @@ class Client:
     async def run_errand(self, url: Url, max_size: int) -> Page:
         """Fetch a file for the crawl's own use, wherever it redirects to."""
         for _ in range(1 + _ERRAND_REDIRECTS):
-            self._errands.pop(url, None)
+            self._errands.pop(str(url), None)
             page = await self.fetch(Request(url, keep=ANY_TYPE, max_size=max_size))
             if not page.location:
                 if not page.failure:
-                    self._errands[url] = page
+                    self._errands[str(url)] = page
                 break
             try:
                 url = urls.resolve(str(url), page.location) or url

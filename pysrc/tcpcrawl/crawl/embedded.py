@@ -1,31 +1,39 @@
 """Links that are only part of a value: in srcset, a meta refresh or CSS."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from tcpcrawl.crawl.css import urls_in_css, urls_in_stylesheet
-from tcpcrawl.http.messages import Page
-from tcpcrawl.stages.references import decode_attribute
+from tcpcrawl.crawl.css import Span, urls_in_css
 
-_SRCSET = re.compile(r"\t(?:image)?srcset=([^\t\n]*)")
-_STYLE = re.compile(r"\t(?:style|#text)=([^\t\n]*)")
-_REFRESH = re.compile(r"\tcontent=([^\t\n]*)\thttp-equiv= *refresh", re.IGNORECASE)
-_REFRESH_URL = re.compile(
-    r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL
+_REFRESH = re.compile(
+    r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*\S))""",
+    re.IGNORECASE | re.DOTALL,
 )
 # A URL runs to the next blank and may hold commas; its descriptor runs to the next comma.
-_CANDIDATE = re.compile(r"[\s,]*+(\S+?)(?:,++(?=\s|$)|(?:\s[^,]*)|$)", re.ASCII)
+_CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,++|[^,]*+)", re.ASCII)
 
 
-def embedded_links(page: Page) -> Iterator[str]:
-    for raw in _SRCSET.findall(page.rows.text):
-        yield from _CANDIDATE.findall(decode_attribute(raw))
-    for raw in _REFRESH.findall(page.rows.text):
-        if found := _REFRESH_URL.match(decode_attribute(raw)):
-            yield "".join(found.groups("")).strip()
-    for raw in dict.fromkeys(_STYLE.findall(page.rows.text)):
-        if "(" in raw or "@" in raw:
-            yield from urls_in_css(decode_attribute(raw))
-    if page.body and page.media_type == "text/css":
-        with open(page.body.path, "rb") as file:
-            yield from urls_in_stylesheet(file.read(), page.charset)
+def urls_in_srcset(text: str) -> list[Span]:
+    spans, position = [], 0
+    while found := _CANDIDATE.match(text, position):
+        spans.append(Span(*found.span(1), found[1]))
+        position = found.end()
+    return spans
+
+
+def url_in_refresh(text: str) -> list[Span]:
+    found = _REFRESH.match(text)
+    return [Span(*found.span(found.lastindex or 0), found[found.lastindex or 0])] if found else []
+
+
+# A field of a row from the `links` stage that may hold such links, and by its name, their finder.
+FIELD = re.compile(
+    r"\t(srcset|imagesrcset|style|#text|content(?=[^\t\n]*\thttp-equiv= *(?i:refresh)))=([^\t\n]*)"
+)
+FINDERS: dict[str, Callable[[str], list[Span]]] = {
+    "srcset": urls_in_srcset,
+    "imagesrcset": urls_in_srcset,
+    "style": urls_in_css,
+    "#text": urls_in_css,
+    "content": url_in_refresh,
+}

@@ -14,7 +14,7 @@ class Follower:
         self._settings = settings
         self._crawl = crawl
         self._narrator = narrator
-        self.rows = META_ROWS + LINK_ROWS[settings.links]  # What it needs from the `links` stage.
+        self.rows = tuple(dict.fromkeys(META_ROWS + LINK_ROWS[settings.links]))
         self.unfollowed_pages = 0
 
     def follow(self, visit: Visit, page: Page) -> list[Visit]:

@@ -5,7 +5,7 @@ frontier → Request → Fetcher → Page → policy → files, catalog
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.admission import Admission
@@ -60,11 +60,14 @@ class Crawl:
         self.listed: list[Url] = []  # In the sitemaps.
         self.under_way = self.done = self._failures = 0
 
-    def walk(self, policy: Policy) -> None:
-        """Visit until the frontier is empty, or the policy has had enough."""
+    def walk(self, policy: Policy, seeds: Sequence[Url] = ()) -> None:
+        """Visit until the frontier is empty, or the policy has had enough.
+
+        Seeds take the place of the start pages. The loss of one is no more than a broken link.
+        """
         self._policy = policy
-        for start in self.scope.starts:
-            self.frontier.add(Visit(policy.identified(start), depth=0, is_start=True))
+        for url in seeds or self.scope.starts:
+            self.frontier.add(Visit(policy.identified(url), depth=0, is_start=not seeds))
         self.run(self._visits())
 
     def progress(self) -> str:
@@ -151,7 +154,8 @@ class Crawl:
             )
             visit = visit._replace(is_start=False)
 
-        record = record_of(visit, Outcome.REDIRECT, page)._replace(location=str(target or location))
+        whole = f"{target}{''.join(location.partition('#')[1:])}" if target else location
+        record = record_of(visit, Outcome.REDIRECT, page)._replace(location=whole)
         if not target or not self.admission.is_inside(target, visit.is_part):
             self._policy.record(record._replace(outcome=Outcome.OUTSIDE))
             return []
@@ -179,8 +183,8 @@ class Crawl:
         listing = await listed_pages(start.url, self._client, self._robots)
         for url, problem in listing.problems:
             self.admission.turn_away(str(url), problem)
-        self.listed = list(map(self._policy.identified, listing.pages))
-        visits = (Visit(url, depth=0) for url in self.listed if self.admission.is_inside(url))
+        self.listed = [url for url in listing.pages if self.admission.is_inside(url)]
+        visits = (Visit(self._policy.identified(url), depth=0) for url in self.listed)
         return [visit for visit in visits if not self.admission.objection_to(visit)]
 
 

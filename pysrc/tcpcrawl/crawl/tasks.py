@@ -35,3 +35,15 @@ def advance(task: Task) -> None:
     except StopIteration:
         return
     awaited.waiters.append(task)
+
+
+def started(task: Task) -> Future[None]:
+    """Run a task beside the caller, which may await its end."""
+    end: Future[None] = Future()
+
+    async def run() -> None:
+        await task
+        end.set(None)
+
+    advance(run())
+    return end

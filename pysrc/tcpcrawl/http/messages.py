@@ -10,6 +10,7 @@ from tcpcrawl.stages.decode import charset_in
 from tcpcrawl.urls import Url
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
+DOCUMENT_TYPES = (*HTML_TYPES, "text/css")  # Those that hold links.
 ANY_TYPE = ("",)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from contextlib import suppress
 
 from tcpcrawl.wording import printable
@@ -16,6 +17,7 @@ class Console:
         is_watched = os.isatty(1) and os.isatty(2) and os.environ.get("TERM") != "dumb"
         self._is_live = is_watched and not quiet
         self._progress_is_shown = False
+        self._next_progress = 0.0
 
     def say(self, line: str) -> None:
         if not self._quiet:
@@ -29,7 +31,8 @@ class Console:
             _write_to_stderr(printable(line) + "\n")
 
     def show_progress(self, line: str) -> None:
-        if self._is_live:
+        if self._is_live and time.monotonic() >= self._next_progress:
+            self._next_progress = time.monotonic() + 0.1
             with suppress(OSError):  # A line that wraps could not be erased.
                 line = line[: (os.get_terminal_size(2).columns or 80) - 1]
             self._progress_is_shown = True

@@ -64,6 +64,25 @@ def tokenize(page: bytes, only: Set[bytes] | None = None) -> Iterator[Markup]:
         markup = following
 
 
+class Attribute(NamedTuple):
+    whole: slice
+    value: slice
+
+
+def attributes_at(page: bytes, offset: int) -> dict[bytes, Attribute]:
+    """Where the attributes of the tag at this offset are. As in a row, its raw text is #text."""
+    markup = _MARKUP.match(page, offset)
+    assert markup
+    found: dict[bytes, Attribute] = {}
+    for each in _ATTRIBUTES.finditer(page, *markup.span("attributes")):
+        value = each.span(each.lastindex or 0) if each.lastindex != 1 else (each.end(), each.end())
+        found.setdefault(each[1].lower(), Attribute(slice(*each.span()), slice(*value)))
+    if (tag := markup["name"].lower()) in _RAW_ENDS:
+        text = slice(markup.end(), _end_of_raw_text(page, markup.end(), tag))
+        found[b"#text"] = Attribute(text, text)
+    return found
+
+
 def _next_markup(page: bytes, start: int, only: Set[bytes] | None) -> re.Match[bytes] | None:
     if not only:
         return _MARKUP.search(page, start)

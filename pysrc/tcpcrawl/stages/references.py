@@ -1,7 +1,7 @@
 """Turns a raw value from the `links` stage into what it stands for. Both engines use this."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 
 from tcpcrawl.wording import printable
 
@@ -37,6 +37,24 @@ def link_text(raw: str) -> str:
     if "&" not in raw:  # Line breaks are references too, in a row.
         return raw.strip(" \f")
     return "".join(line.strip(" \t\f") for line in re.split("[\r\n]", decode_attribute(raw)))
+
+
+def browser_text(raw: str) -> str:
+    """A link as a browser reads it: tabs and line breaks go, and blanks only at its ends."""
+    if "&" in raw:
+        raw = re.sub("[\t\n\r]", "", decode_attribute(raw))
+    return raw.strip(" \f")
+
+
+def raw_positions(raw: str, positions: Iterable[int]) -> Iterator[int]:
+    """Where each of these ascending positions in the decoded value lies in the raw one."""
+    references, surplus = _REFERENCE.finditer(raw), 0
+    reference = next(references, None)
+    for position in positions:
+        while reference and reference.start() - surplus < position:
+            surplus += len(reference[0]) - len(_character(reference))
+            reference = next(references, None)
+        yield position + surplus
 
 
 def _character(reference: re.Match[str]) -> str:

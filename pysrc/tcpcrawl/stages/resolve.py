@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from tcpcrawl import urls
-from tcpcrawl.stages.references import link_text
+from tcpcrawl.stages.references import browser_text, link_text
 from tcpcrawl.urls import Url
 
 _MOST_CACHED = 5000
@@ -37,14 +37,17 @@ def targets_of(page: Url, rows: str, charset: str = "UTF-8") -> list[Url]:
     return [link for link in links if isinstance(link, Url)]
 
 
-def resolver_for(page: Url, rows: str, charset: str) -> tuple["Resolver", str]:
+def resolver_for(
+    page: Url, rows: str, charset: str, lab_rules: bool = True
+) -> tuple["Resolver", str]:
     """The page's resolver, good until the next call, and its rows without those of <base>."""
     base = str(page)
     if "\tbase\t" in rows and (found := _BASE.search(rows)):
-        given = _resolve(base, link_text(found[1]), "", "UTF-8")
+        given = Resolver(base, "", "UTF-8", lab_rules)[found[1]]
         base = str(given) if isinstance(given, Url) else base
         rows = _BASE.sub("", rows)
-    resolver = _resolver(base.partition("?")[0].rpartition("/")[0] + "/", page.host, charset)
+    folder = base.partition("?")[0].rpartition("/")[0] + "/"
+    resolver = _resolver(folder, page.host if lab_rules else "", charset, lab_rules)
     resolver.page = base
     return resolver, rows
 
@@ -52,17 +55,15 @@ def resolver_for(page: Url, rows: str, charset: str) -> tuple["Resolver", str]:
 class Resolver(dict[str, Link]):
     """Resolved links by their raw text. Most mean the same in every page of a folder."""
 
-    def __init__(self, url: str, own_host: str, charset: str) -> None:
+    def __init__(self, url: str, own_host: str, charset: str, lab_rules: bool) -> None:
         self.page = url
         self._own_host = own_host
         self._charset = charset
-
-    def of_text(self, text: str) -> Link:
-        return _resolve(self.page, text, self._own_host, self._charset)
+        self._text_of = link_text if lab_rules else browser_text
 
     def __missing__(self, raw: str) -> Link:
-        text = link_text(raw)
-        link = self.of_text(text)
+        text = self._text_of(raw)
+        link = _resolve(self.page, text, self._own_host, self._charset)
         if len(self) > _MOST_CACHED:
             self.clear()
         if not _NO_PATH.match(text):  # "?page=2" depends on the page itself.

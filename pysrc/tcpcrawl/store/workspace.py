@@ -4,9 +4,11 @@ import fcntl
 import os
 import pwd
 import stat
+import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO
 
 from tcpcrawl.errors import CommandError
 from tcpcrawl.shell import Shell, open_shell
@@ -97,15 +99,26 @@ def _try_lock(folder: int, kind: int) -> bool:
     return True
 
 
-def write_whole(path: str, content: bytes) -> None:
-    """Write a file that the user names, which may be on another disk than the results."""
-    real = os.path.realpath(path)
-    if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, say.
-        with open(path, "wb") as file:
-            file.write(content)
+@contextmanager
+def whole_file(path: str | None) -> Iterator[BinaryIO]:
+    """A file that the user names, which appears only if the block ends well. None is stdout."""
+    if path is None or path == "-":
+        yield sys.stdout.buffer
         return
-    try:
-        with open_shell(os.path.dirname(real)) as shell:
-            os.replace(shell.scratch_file(content), real)
-    except OSError as error:
-        raise CommandError(f"cannot write {path}: {error.strerror}") from None
+    real = os.path.realpath(path)
+    with ExitStack() as stack:
+        try:
+            is_special = os.path.exists(path) and not os.path.isfile(path)  # /dev/stdout, say.
+            shell = None if is_special else stack.enter_context(open_shell(os.path.dirname(real)))
+            file = stack.enter_context(open(shell.scratch_name() if shell else path, "wb"))
+        except OSError as error:
+            raise CommandError(f"cannot write {path}: {error.strerror}") from None
+        yield file
+        file.flush()
+        if shell:
+            os.replace(file.name, real)
+
+
+def write_whole(path: str, content: bytes) -> None:
+    with whole_file(path) as file:
+        file.write(content)

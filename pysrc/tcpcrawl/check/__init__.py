@@ -1,0 +1,1 @@
+"""The job of `tcpcrawl check`: a verdict on every link, and where each bad one stands."""

@@ -1,0 +1,98 @@
+"""From what the servers said to a verdict on a link. Only what is sure counts as broken."""
+
+import re
+from functools import cache, lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tcpcrawl import urls
+from tcpcrawl.check.policy import CheckLinks
+from tcpcrawl.check.report import Link, Verdict
+from tcpcrawl.crawl.redirects import chain_from
+from tcpcrawl.http.messages import HTML_TYPES, Trouble
+from tcpcrawl.stages.references import decode_attribute
+from tcpcrawl.store.catalog import Outcome, VisitRecord
+
+_PERMANENT = (301, 308)
+_NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.
+_NO_EVIDENCE = (Trouble.SKIPPED, Trouble.RATE_LIMITED, Trouble.REFUSED, Trouble.HOST_LOST)
+_DEAD_FOR_ALL = ("no such host", "bad certificate")
+_ANCHOR = re.compile(r"\t(?:id|name)=([^\t\n]*)")
+
+
+class Answer(NamedTuple):
+    link: Link  # Without a fragment.
+    end: str  # The key that its redirects lead to.
+    keeps_fragment: bool = True  # A redirect can name one of its own.
+
+
+class Judge:
+    def __init__(self, walk: CheckLinks) -> None:
+        self._walk = walk
+        self._onward = {key: r.target_key for key, r in walk.records.items() if r.target_key}
+        self.answer_for = cache(self._answer_for)
+        self._anchors_in = lru_cache(maxsize=4096)(self._read_anchors)
+
+    def link_to(self, answer: Answer, fragment: str | None) -> Link:
+        if fragment is None:
+            return answer.link
+        url, verdict, status, reason, moved_to, *_ = answer.link
+        if moved_to and "#" not in moved_to:
+            moved_to += f"#{fragment}"
+        is_alive = verdict in (Verdict.OK, Verdict.MOVED)
+        if is_alive and answer.keeps_fragment and self._lacks(answer.end, fragment):
+            verdict, reason = Verdict.MISSING_FRAGMENT, "the page has no such id or name"
+        return Link(f"{url}#{fragment}", verdict, status, reason, moved_to)
+
+    def _answer_for(self, key: str) -> Answer | None:
+        """None for a URL that was not asked."""
+        records, chain = self._walk.records, chain_from(key, self._onward)
+        if chain[-1] not in records or not self._was_asked(last := records[chain[-1]]):
+            return None
+        hops = [records[each] for each in chain if records[each].location]
+        verdict, reason = self._verdict_on(last)
+        if verdict == Verdict.OK and not self._walk.apologies.isdisjoint(chain):
+            verdict, reason = Verdict.SOFT_404, "the same answer as for a made-up URL"
+        link = Link(records[key].url, verdict, last.status or None, reason)
+        for hop in hops:
+            if hop.status not in _PERMANENT or verdict != Verdict.OK:
+                break
+            link = Link(link.url, Verdict.MOVED, hops[0].status, moved_to=hop.location)
+        return Answer(link, last.key, all("#" not in hop.location for hop in hops))
+
+    def _was_asked(self, record: VisitRecord) -> bool:
+        return record.outcome != Outcome.SKIPPED or record.key in self._walk.failures
+
+    def _verdict_on(self, last: VisitRecord) -> tuple[Verdict, str | None]:
+        failure = self._walk.failures.get(last.key)
+        if last.target_key:
+            return Verdict.BROKEN, "redirect loop"
+        if last.outcome == Outcome.OUTSIDE or (200 <= last.status < 300 and not failure):
+            return Verdict.OK, None
+        if last.status in _NOT_FOR_US or (failure and failure.trouble in _NO_EVIDENCE):
+            return Verdict.UNVERIFIED, last.reason
+        is_dead = (
+            last.status in (404, 410)
+            or last.reason.startswith(_DEAD_FOR_ALL)
+            or "redirect" in last.reason
+            or self._walk.is_on_site(urls.parse(last.url))
+        )
+        return Verdict.BROKEN if is_dead else Verdict.UNVERIFIED, last.reason
+
+    def _lacks(self, key: str, fragment: str) -> bool:
+        anchors = self._anchors_in(key)
+        if anchors is None or fragment in anchors:
+            return False
+        # What follows :~: is a text to search for, and #/ and #! start routes of scripts.
+        name = fragment.partition(":~:")[0]
+        is_always_there = unquote(name).lower() in ("", "top") or name.startswith(("/", "!"))
+        return not (is_always_there or name in anchors or unquote(name) in anchors)
+
+    def _read_anchors(self, key: str) -> set[str] | None:
+        """None unless it is a page of the site."""
+        if key not in self._walk.shelf:
+            return None
+        page = self._walk.shelf[key]
+        if not page.body or page.media_type not in HTML_TYPES:
+            return None
+        return set(map(decode_attribute, _ANCHOR.findall(page.rows.text)))

@@ -1,0 +1,62 @@
+"""The bytes of a page or a stylesheet, as the offsets in its rows count them."""
+
+import codecs
+from functools import cached_property
+
+from tcpcrawl.crawl.css import charset_of_stylesheet
+from tcpcrawl.http.messages import Page
+from tcpcrawl.stages.decode import charset_of, decode, has_ascii_markup
+
+
+class Source:
+    def __init__(self, page: Page) -> None:
+        assert page.body
+        with open(page.body.path, "rb", buffering=0) as file:
+            self.original = file.read()
+        self._http_charset = page.charset
+        self.is_css = page.media_type == "text/css"
+        self._is_transcoded = not has_ascii_markup(self.original)
+        self.data = decode(self.original, page.charset) if self._is_transcoded else self.original
+
+    @cached_property
+    def charset(self) -> str:
+        return (charset_of_stylesheet if self.is_css else charset_of)(
+            self.original, self._http_charset
+        )
+
+    def text_at(self, place: slice) -> str:
+        piece = self.data[place]
+        if piece.isascii():
+            return piece.decode()
+        return piece.decode(self._codec, "surrogateescape").translate(_NO_STRAY_BYTES)
+
+    def bytes_of(self, text: str) -> bytes:
+        """As many as `text_at` took for this text."""
+        if text.isascii():
+            return text.encode()
+        return text.replace(_STRAY_BYTE, "?").encode(self._codec, "xmlcharrefreplace")
+
+    def as_original(self, data: bytes) -> bytes:
+        """An edited copy of `data`, in the charset that the server sent."""
+        if not self._is_transcoded:
+            return data
+        marks = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF8)
+        mark = "\ufeff" if self.original.startswith(marks) else ""
+        text = mark + data.decode("utf-8-sig", "replace")
+        return text.encode(_codec_for(self.charset), "xmlcharrefreplace")
+
+    @cached_property
+    def _codec(self) -> str:
+        return "utf-8" if self._is_transcoded else _codec_for(self.charset)
+
+
+# A character that is never text stands for a byte that the charset has no meaning for.
+_STRAY_BYTE = "\ufdd0"
+_NO_STRAY_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), _STRAY_BYTE)
+
+
+def _codec_for(charset: str) -> str:
+    import webencodings
+
+    name: str = webencodings.lookup(charset).codec_info.name
+    return "latin-1" if name in ("replacement", "x-user-defined") else name
