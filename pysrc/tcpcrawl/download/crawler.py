@@ -21,7 +21,7 @@ class Crawler(Job):
             self._settings, self._catalog, self._copies, self._follower, self._on_record
         )
 
-    def run(self) -> None:
+    def _work(self) -> None:
         crawl = self._crawl
         crawl.walk(self._policy)
 

@@ -17,6 +17,7 @@ from tcpcrawl.shell import Shell, remove_scratch
 from tcpcrawl.store.catalog import Catalog, Outcome, Run, State, VisitRecord
 from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
+from tcpcrawl.trap import trap
 
 _LOOK_EVERY = 0.15  # Seconds between looks at the inbox, and between progress lines.
 
@@ -53,11 +54,16 @@ class Job(ABC):
         run = Run(json.dumps(settings._asdict()), State.RUNNING, scratch)
         catalog.begin_run(run, means.resume)
         self._next_look = time.monotonic()
+        self._next_note = time.monotonic() + 1
         self._has_skipped_a_host = False
         self._was_out_of_hours = False
 
+    def run(self) -> None:
+        with trap(self._note_pending):
+            self._work()
+
     @abstractmethod
-    def run(self) -> None: ...
+    def _work(self) -> None: ...
 
     @property
     def _has_reached_all(self) -> bool:
@@ -76,6 +82,17 @@ class Job(ABC):
             self._next_look = time.monotonic() + _LOOK_EVERY
             self._inbox.take(self._obey)
             self._show_progress()
+            if time.monotonic() >= self._next_note:
+                self._note_pending()
+
+    def _note_pending(self) -> None:
+        """For `tcpcrawl list pending`. The longer the list, the less often it is written."""
+        began, frontier = time.monotonic(), self._crawl.frontier
+        self._catalog.put_pending(
+            (each.url.key, str(each.url), each.depth, str(each.referrer or ""), each.score)
+            for each in (*frontier.taken.values(), *frontier)
+        )
+        self._next_note = time.monotonic() + 1 + 100 * (time.monotonic() - began)
 
     def _show_progress(self) -> None:
         is_out_of_hours = self._crawl.scheduler.is_out_of_hours

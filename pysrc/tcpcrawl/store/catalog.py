@@ -8,25 +8,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
+from tcpcrawl.store.schema import FORMAT, upgrade_from
 from tcpcrawl.trap import trap
-
-FORMAT = 1
-
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE files (  -- One row for each saved page, kept from run to run.
-    key TEXT PRIMARY KEY, url TEXT, path TEXT, size INTEGER, digest TEXT,
-    content_type TEXT, etag TEXT, last_modified TEXT, date TEXT, robots_tag TEXT,
-    start TEXT, depth INTEGER, noindex INTEGER, gone INTEGER
-);
-CREATE TABLE visits (  -- One row for each URL of the latest run.
-    key TEXT PRIMARY KEY, url TEXT, host TEXT, depth INTEGER, referrer TEXT,
-    outcome TEXT, status INTEGER, reason TEXT, location TEXT, target_key TEXT, final INTEGER
-);
-CREATE TABLE run (settings TEXT, state TEXT, scratch TEXT);  -- One row.
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 
 class Outcome(StrEnum):
@@ -35,6 +18,7 @@ class Outcome(StrEnum):
     UNCHANGED = "unchanged"
     SAME = "same"  # dir/ and dir/index.html are one page, saved under the other's key.
     NOT_TEXT = "not text"
+    FILE = "file"  # Saved by focus for its ending.
     REDIRECT = "redirect"
     OUTSIDE = "outside"  # A redirect that leaves the scope.
     BROKEN = "broken"
@@ -111,8 +95,8 @@ def open_catalog(path: str) -> Iterator["Catalog"]:
                 )
             # With a write-ahead log, a commit waits for no disk and a reader blocks no writer.
             database.execute("PRAGMA synchronous = NORMAL")
-            if found == 0:
-                database.executescript("PRAGMA journal_mode = WAL;" + _SCHEMA)
+            if found < FORMAT:
+                database.executescript("PRAGMA journal_mode = WAL;" + upgrade_from(found))
             yield Catalog(database)
     except sqlite3.DatabaseError as error:
         raise CommandError(f"cannot use {path}: {error}") from None
@@ -128,42 +112,42 @@ class Catalog:
     """Writes are visible at once to this process, and to others after commit()."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._db = database
+        self.database = database
 
     def commit(self) -> None:
-        self._db.commit()
+        self.database.commit()
 
     # Saved files
 
     def file(self, key: str) -> SavedFile | None:
-        row = self._db.execute("SELECT * FROM files WHERE key = ?", (key,)).fetchone()
+        row = self.database.execute("SELECT * FROM files WHERE key = ?", (key,)).fetchone()
         return SavedFile(*row) if row else None
 
     def unvisited_files(self) -> list[SavedFile]:
         query = "SELECT * FROM files WHERE key NOT IN (SELECT key FROM visits)"
-        return list(map(SavedFile._make, self._db.execute(query)))
+        return list(map(SavedFile._make, self.database.execute(query)))
 
     def files(self) -> Iterator[SavedFile]:
-        return map(SavedFile._make, self._db.execute("SELECT * FROM files"))
+        return map(SavedFile._make, self.database.execute("SELECT * FROM files"))
 
     def files_at(self, path: str) -> Iterator[SavedFile]:
         # As bytes, since the name of a file that another crawler saved need not be UTF-8.
         query = "SELECT * FROM files WHERE path = CAST(? AS TEXT)"
-        return map(SavedFile._make, self._db.execute(query, (os.fsencode(path),)))
+        return map(SavedFile._make, self.database.execute(query, (os.fsencode(path),)))
 
     def put_file(self, file: SavedFile) -> None:
-        self._db.execute("REPLACE INTO files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", file)
+        self.database.execute("REPLACE INTO files VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)", file)
 
     def forget_file(self, key: str) -> None:
-        self._db.execute("DELETE FROM files WHERE key = ?", (key,))
+        self.database.execute("DELETE FROM files WHERE key = ?", (key,))
 
     def gone_files(self) -> list[SavedFile]:
         """Those that answered 404 or 410 in this run."""
         query = "SELECT files.* FROM files JOIN visits USING (key) WHERE status IN (404, 410)"
-        return list(map(SavedFile._make, self._db.execute(query)))
+        return list(map(SavedFile._make, self.database.execute(query)))
 
     def saved_totals(self) -> Totals:
-        row = self._db.execute(
+        row = self.database.execute(
             "SELECT count(*), ifnull(sum(size), 0), count(*) - count(DISTINCT digest), "
             "ifnull(sum(noindex), 0) FROM files JOIN visits USING (key) "
             "WHERE outcome IN (?,?,?)",
@@ -174,7 +158,7 @@ class Catalog:
     # The latest run
 
     def visit(self, key: str) -> VisitRecord | None:
-        row = self._db.execute("SELECT * FROM visits WHERE key = ?", (key,)).fetchone()
+        row = self.database.execute("SELECT * FROM visits WHERE key = ?", (key,)).fetchone()
         return VisitRecord(*row) if row else None
 
     def visits(self, outcomes: Iterable[Outcome]) -> Iterator[VisitRecord]:
@@ -182,30 +166,36 @@ class Catalog:
         query = (
             f"SELECT * FROM visits WHERE outcome IN ({','.join('?' * len(wanted))}) ORDER BY key"
         )
-        return map(VisitRecord._make, self._db.execute(query, wanted))
+        return map(VisitRecord._make, self.database.execute(query, wanted))
 
     def put_visit(self, visit: VisitRecord) -> None:
-        self._db.execute("REPLACE INTO visits VALUES (?,?,?,?,?,?,?,?,?,?,?)", visit)
+        self.database.execute("REPLACE INTO visits VALUES (?,?,?,?,?,?,?,?,?,?,?)", visit)
 
     def outcome_counts(self) -> dict[str, int]:
-        return dict(self._db.execute("SELECT outcome, count(*) FROM visits GROUP BY outcome"))
+        return dict(self.database.execute("SELECT outcome, count(*) FROM visits GROUP BY outcome"))
 
     def recent_hosts(self) -> list[str]:
         query = (
             "SELECT host FROM visits WHERE status GROUP BY host ORDER BY max(rowid) DESC LIMIT 5"
         )
-        return [host for (host,) in self._db.execute(query)]
+        return [host for (host,) in self.database.execute(query)]
+
+    def put_pending(self, rows: Iterable[tuple[str, str, int, str, float]]) -> None:
+        with suppress(sqlite3.OperationalError):  # On a full disk, there is worse to report.
+            self.database.execute("DELETE FROM pending")
+            self.database.executemany("INSERT INTO pending VALUES (?,?,?,?,?)", rows)
 
     def run(self) -> Run | None:
-        row = self._db.execute("SELECT * FROM run").fetchone()
+        row = self.database.execute("SELECT * FROM run").fetchone()
         return Run(*row) if row else None
 
     def begin_run(self, run: Run, resume: bool) -> None:
-        self._db.execute("DELETE FROM visits WHERE NOT (? AND final)", (resume,))
-        self._db.execute("DELETE FROM run")
-        self._db.execute("INSERT INTO run VALUES (?,?,?)", run)
-        self._db.commit()
+        self.database.execute("DELETE FROM visits WHERE NOT (? AND final)", (resume,))
+        self.database.execute("DELETE FROM pending")
+        self.database.execute("DELETE FROM run")
+        self.database.execute("INSERT INTO run VALUES (?,?,?)", run)
+        self.database.commit()
 
     def set_state(self, state: State) -> None:
-        self._db.execute("UPDATE run SET state = ?", (state,))
-        self._db.commit()
+        self.database.execute("UPDATE run SET state = ?", (state,))
+        self.database.commit()
