@@ -73,10 +73,10 @@ def test_the_page_filters_and_groups_in_a_browser(report, one_lab, browser):
     def headings():
         return [text.split()[0] for text in tab.locator("summary").all_inner_texts()]
 
-    assert headings() == ["broken", "broken", "missing-fragment", "missing-fragment", "moved"]
+    assert headings() == ["broken", "missing-fragment", "missing-fragment", "moved"]
     assert "onerror=window.ran=1" in tab.inner_text("main")
     tab.get_by_label("missing-fragment").uncheck()
-    assert headings() == ["broken", "broken", "moved"]
+    assert headings() == ["broken", "moved"]
     tab.get_by_label("page", exact=True).check()
     assert headings() == ["=a,b.html", "index.html"]
     tab.get_by_label("Filter").fill("SUB")

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import groupby
 
 from tcpcrawl.check.gate import ORPHAN, Gate
 from tcpcrawl.check.report import Link, Report, Verdict
@@ -45,9 +44,8 @@ def _as_text(report: Report, gate: Gate) -> str:
     lines = [f"fixed {link.url} (was {link.verdict})" for link in report.fixed]
     lines += (f"{ORPHAN} {url} ({_NOT_LINKED})" for url in report.orphans)
     shown = _worth_showing(report.links) if report.pages_walked else report.links
-    for _, same_verdict in groupby(reversed(shown), key=lambda link: link.verdict):
-        for link in _by_target(list(same_verdict)[::-1]):
-            lines += [_headline(link), *(f"    {each.place}" for each in link.referrers)]
+    for link in sorted(_by_target(shown), key=lambda link: -list(Verdict).index(link.verdict)):
+        lines += [_headline(link), *(f"    {each.place}" for each in link.referrers)]
     return _lines([*lines, *[""] * bool(lines), *summary(report)])
 
 
@@ -56,14 +54,14 @@ def _worth_showing(links: Iterable[Link]) -> list[Link]:
     return [link for link in links if link.verdict != Verdict.OK or link.referrers]
 
 
-def _by_target(links: list[Link]) -> Iterator[Link]:
+def _by_target(links: Iterable[Link]) -> Iterator[Link]:
     """A dead page is one thing to mend, however many of its fragments are linked."""
-    groups: dict[tuple[str, str | None], list[Link]] = {}
+    groups: dict[tuple[str, Verdict, str | None], list[Link]] = {}
     for link in links:
         is_about_page = link.verdict != Verdict.MISSING_FRAGMENT
         url = link.url.partition("#")[0] if is_about_page else link.url
-        groups.setdefault((url, link.baseline), []).append(link)
-    for (url, _), (first, *others) in groups.items():
+        groups.setdefault((url, link.verdict, link.baseline), []).append(link)
+    for (url, *_), (first, *others) in groups.items():
         if others:
             referrers = sorted(each for link in (first, *others) for each in link.referrers)
             moved_to = first.moved_to and first.moved_to.partition("#")[0]
@@ -134,7 +132,7 @@ def _as_github(report: Report, gate: Gate) -> str:
 def _as_html(report: Report, gate: Gate) -> str:
     from tcpcrawl.report.pages import render
 
-    shown = _worth_showing([*report.links, *report.fixed])
+    shown = _by_target(_worth_showing([*report.links, *report.fixed]))
     rows = [(*link[:2], link.explanation, link.baseline, link.referrers) for link in shown]
     orphans = [(url, ORPHAN, _NOT_LINKED, None, ()) for url in report.orphans]
     return render(

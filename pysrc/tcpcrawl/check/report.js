@@ -15,7 +15,7 @@ const entries = JSON.parse(byId("rows").textContent).flatMap(
 
 function element(name, properties, ...children) {
   const made = Object.assign(document.createElement(name), properties);
-  made.append(...children.flatMap((child) => [child, " "]));
+  made.append(...children.flatMap((child) => [" ", child]).slice(1));
   return made;
 }
 

@@ -9,14 +9,13 @@ from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Verdict
 from tcpcrawl.crawl.redirects import chain_from
-from tcpcrawl.http.messages import HTML_TYPES, Trouble
+from tcpcrawl.http.messages import DEAD_FOR_ALL, HTML_TYPES, Trouble
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 
 _PERMANENT = (301, 308)
 _NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.
 _NO_EVIDENCE = (Trouble.SKIPPED, Trouble.RATE_LIMITED, Trouble.REFUSED, Trouble.HOST_LOST)
-_DEAD_FOR_ALL = ("no such host", "bad certificate")
 _ANCHOR = re.compile(r"\t(?:id|name)=([^\t\n]*)")
 
 
@@ -73,7 +72,7 @@ class Judge:
             return Verdict.UNVERIFIED, last.reason
         is_dead = (
             last.status in (404, 410)
-            or last.reason.startswith(_DEAD_FOR_ALL)
+            or last.reason.startswith(DEAD_FOR_ALL)
             or "redirect" in last.reason
             or self._walk.is_on_site(urls.parse(last.url))
         )

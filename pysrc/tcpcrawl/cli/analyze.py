@@ -13,7 +13,8 @@ from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
 from tcpcrawl.stages.index import LEXICON, TOKENIZER
-from tcpcrawl.store.workspace import Workspace, write_whole
+from tcpcrawl.store.files import write_whole
+from tcpcrawl.store.workspace import Workspace, is_mirror
 from tcpcrawl.wording import counted
 
 _TOKENIZER, _OUTGOING, _LEXICON = "tokenizer-stopwords-removed", "show-outgoing-links", "lexicon"
@@ -45,7 +46,8 @@ Analyzes the pages that the crawler saved. OPTION is one of:
   {_COMPARE} FILENAME                      shell and Python, stage by stage
 
 A result also goes to stdout: whole into a pipe, the first {_TOP} lines on a
-terminal. FILENAME is tried as given, under data/, and under each host's folder."""
+terminal. FILENAME is tried as given, under data/, and under each host's folder.
+In place of HOST, or with --dir, you can name the folder of a mirror."""
 _EXAMPLES = f"""\
   PROGRAM {_TOKENIZER} index.html
   PROGRAM {_OUTGOING} | grep example.org
@@ -89,7 +91,14 @@ def run(options: Namespace, program: str) -> None:
     began = time.monotonic()
     workspace = Workspace(options.dir)
     console = Console(options.quiet)
-    pages, what_was_read = _pages_for(options, workspace)
+    source = workspace
+    if (
+        options.option not in (_TOKENIZER, _COMPARE)
+        and options.subject
+        and is_mirror(options.subject)
+    ):
+        source, options.subject = Workspace(options.subject), None
+    pages, what_was_read = _pages_for(options, source)
     for page in pages if options.verbose else ():
         console.aside(page.path)
     if options.option == _COMPARE:
@@ -103,7 +112,7 @@ def run(options: Namespace, program: str) -> None:
 
     workspace.create()
     with open_shell(workspace.root) as shell:
-        result = _analyze(options, engine_named(options.engine, shell), workspace, pages)
+        result = _analyze(options, engine_named(options.engine, shell), source, pages)
         path = workspace.publish(_RESULTS[options.option], result, shell)
         if options.svg:
             from tcpcrawl.analyze.graph import as_svg

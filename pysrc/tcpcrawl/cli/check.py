@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from argparse import Namespace
 from collections.abc import Callable
 
@@ -19,7 +18,7 @@ from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
-from tcpcrawl.store.workspace import whole_file
+from tcpcrawl.store.files import whole_file
 from tcpcrawl.trap import trap
 
 _STAND_IN = "http://127.0.0.1"  # For a folder's public host. With no port, reports stay the same.
@@ -85,7 +84,6 @@ def run(options: Namespace, program: str) -> None:
         is_for_a_person = options.format == "text" and not options.output
         if objections or not (options.quiet and is_for_a_person):
             output.write(FORMATS[options.format](report, options.fail_on).encode(errors="replace"))
-    sys.stdout.buffer.flush()
     for line in () if is_for_a_person else summary(report):
         console.aside(line)
     if objections:

@@ -11,7 +11,8 @@ from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
 from tcpcrawl.stages.decode import decode
 from tcpcrawl.stages.stoplist import read_stoplist
-from tcpcrawl.store.workspace import Workspace, write_whole
+from tcpcrawl.store.files import write_whole
+from tcpcrawl.store.workspace import Workspace
 
 
 def run(options: Namespace, workspace: Workspace, page: SavedPage, console: Console) -> None:

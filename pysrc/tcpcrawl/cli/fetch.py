@@ -16,7 +16,7 @@ from tcpcrawl.http.messages import Page
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
 from tcpcrawl.stages.decode import decode
-from tcpcrawl.store.workspace import whole_file
+from tcpcrawl.store.files import whole_file
 from tcpcrawl.wording import printable
 
 _DESCRIPTION = """\

@@ -49,6 +49,9 @@ def run(
     if options.resume and not earlier:
         console.aside("There is no unfinished crawl to resume, so a new one starts.")
 
+    if workspace.mirror and settings.command != "tcpcrawl mirror":
+        raise UsageError(f"{workspace.mirror} is a mirror; choose another folder with --dir")
+
     to_resume = f"'{workspace.resume_command(settings.command)}' goes on"
     workspace.create()
     try:

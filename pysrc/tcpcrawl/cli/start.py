@@ -7,6 +7,7 @@ from tcpcrawl import urls
 from tcpcrawl.errors import UsageError
 from tcpcrawl.stages.decode import as_typed
 
+_LARGEST_FILE = 1_000_000
 _ASSIGNMENT = re.compile(
     r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?""", re.IGNORECASE
 )
@@ -42,17 +43,24 @@ def parse_depth(typed: str) -> int | None:
     return int(typed)
 
 
-def _read(path: str) -> dict[str, str | None]:
-    """URL=... and DEPTH=... lines, as a shell would read them. Nothing in the file is run."""
+def lines_of(path: str) -> list[tuple[int, str]]:
+    """Of a small file that a person typed, by number, without blank lines and # comments."""
     try:
         with open(path, "rb") as file:
-            text = as_typed(file.read(1 << 20))
+            content = file.read(_LARGEST_FILE + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > _LARGEST_FILE:
+        raise UsageError(f"{path} is larger than 1 MB")
+    lines = enumerate(map(str.strip, as_typed(content).splitlines()), 1)
+    return [(number, line) for number, line in lines if line and not line.startswith("#")]
+
+
+def _read(path: str) -> dict[str, str | None]:
+    """URL=... and DEPTH=... lines, as a shell would read them. Nothing in the file is run."""
     values: dict[str, str | None] = {}
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if found := _ASSIGNMENT.fullmatch(line):
-            values[found[1].upper()] = "".join(found.groups("")[1:])
-        elif line and not line.startswith("#"):
+    for number, line in lines_of(path):
+        if not (found := _ASSIGNMENT.fullmatch(line)):
             raise UsageError(f"{path}, line {number}: expected URL=... or DEPTH=...")
+        values[found[1].upper()] = "".join(found.groups("")[1:])
     return values

@@ -10,11 +10,17 @@ from tcpcrawl.report.narrator import Narrator
 
 
 class Follower:
-    def __init__(self, settings: Settings, crawl: Crawl, narrator: Narrator | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        crawl: Crawl,
+        narrator: Narrator | None = None,
+        more_rows: tuple[str, ...] = (),
+    ) -> None:
         self._settings = settings
         self._crawl = crawl
         self._narrator = narrator
-        self.rows = tuple(dict.fromkeys(META_ROWS + LINK_ROWS[settings.links]))
+        self.rows = tuple(dict.fromkeys(META_ROWS + LINK_ROWS[settings.links] + more_rows))
         self.unfollowed_pages = 0
 
     def follow(self, visit: Visit, page: Page) -> list[Visit]:

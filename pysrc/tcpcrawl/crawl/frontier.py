@@ -16,7 +16,8 @@ class Visit(NamedTuple):
     streak: int = 0  # See traps.py.
     is_start: bool = False
     is_part: bool = False  # Its referrer needs it in order to be shown, as it does an image.
-    score: float = 0  # For a frontier that takes the best first.
+    score: float = 0  # These two are for a focused crawl.
+    held_keyword: bool = False
 
     @property
     def is_repeat(self) -> bool:
@@ -58,13 +59,9 @@ class Frontier:
         return self._depths.get(key, depth + 1) > depth or key in self._never_linked
 
     def add(self, visit: Visit) -> None:
-        key, known = visit.url.key, self._depths.get(visit.url.key)
-        if not visit.chain:
-            self._never_linked.discard(key)
-        elif known is None:
-            self._never_linked.add(key)
+        known = self._note(visit)
         if known is None or visit.depth < known or visit.is_repeat:
-            self._depths[key] = visit.depth
+            self._depths[visit.url.key] = visit.depth
             self._queue(visit)
 
     def take(self, all_answered: bool) -> tuple[int, Visit] | None:
@@ -84,6 +81,15 @@ class Frontier:
         while self._unfinished and self._unfinished[0] in self._findings:
             for visit in self._findings.pop(self._unfinished.popleft()):
                 self.add(visit)
+
+    def _note(self, visit: Visit) -> int | None:
+        """Keeps track of what is linked, and returns the depth at which this key is known."""
+        key, known = visit.url.key, self._depths.get(visit.url.key)
+        if not visit.chain:
+            self._never_linked.discard(key)
+        elif known is None:
+            self._never_linked.add(key)
+        return known
 
     def _queue(self, visit: Visit) -> None:
         self._levels.setdefault(visit.depth, deque()).append(visit)

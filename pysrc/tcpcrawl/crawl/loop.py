@@ -6,6 +6,7 @@ frontier → Request → Fetcher → Page → policy → files, catalog
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from math import inf
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.admission import Admission
@@ -67,7 +68,7 @@ class Crawl:
         """
         self._policy = policy
         for url in seeds or self.scope.starts:
-            self.frontier.add(Visit(policy.identified(url), depth=0, is_start=not seeds))
+            self.frontier.add(Visit(policy.identified(url), 0, is_start=not seeds, score=inf))
         self.run(self._visits())
 
     def progress(self) -> str:
@@ -101,7 +102,8 @@ class Crawl:
             else await self._client.fetch(request, referrer)
         )
         is_lost = page.failure and page.failure.trouble is Trouble.HOST_LOST
-        if page.failure and is_lost and request.url.host in self.scope.hosts:
+        is_only_site = request.url.host in self.scope.hosts and not self._settings.more_starts
+        if page.failure and is_lost and is_only_site:
             raise InterruptedCrawlError(page.failure.reason)
         return page
 

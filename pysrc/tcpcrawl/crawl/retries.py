@@ -3,7 +3,7 @@
 import time
 
 from tcpcrawl.crawl.host import Host
-from tcpcrawl.http.messages import Failure, Page, Trouble
+from tcpcrawl.http.messages import Failure, Page, Trouble, timestamp_of
 
 LONGEST_WAIT = 120  # Seconds of Retry-After that are waited out.
 _PAUSES_AFTER_A_CUT = (0.0, 0.5, 2.0)
@@ -96,17 +96,9 @@ def retry_after(page: Page) -> float | None:
     given = page.header("retry-after")
     if given.isascii() and given.isdigit():
         return float(given)
-    until = _timestamp(given)
+    until = timestamp_of(given)
     return (
-        None if until is None else max(0, until - (_timestamp(page.header("date")) or time.time()))
+        None
+        if until is None
+        else max(0, until - (timestamp_of(page.header("date")) or time.time()))
     )
-
-
-def _timestamp(date: str) -> float | None:
-    from email.utils import mktime_tz, parsedate_tz
-
-    try:
-        fields = parsedate_tz(date)
-        return mktime_tz(fields) if fields else None
-    except (ValueError, OverflowError):
-        return None

@@ -18,6 +18,10 @@ class Source:
         self._is_transcoded = not has_ascii_markup(self.original)
         self.data = decode(self.original, page.charset) if self._is_transcoded else self.original
 
+    @property
+    def is_ascii(self) -> bool:
+        return self.data is self.original and self.data.isascii()
+
     @cached_property
     def charset(self) -> str:
         return (charset_of_stylesheet if self.is_css else charset_of)(
@@ -41,8 +45,9 @@ class Source:
         if not self._is_transcoded:
             return data
         marks = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF8)
-        mark = "\ufeff" if self.original.startswith(marks) else ""
-        text = mark + data.decode("utf-8-sig", "replace")
+        text = data.decode(errors="replace")
+        if self.original.startswith(marks):
+            text = "\ufeff" + text.removeprefix("\ufeff")
         return text.encode(_codec_for(self.charset), "xmlcharrefreplace")
 
     @cached_property

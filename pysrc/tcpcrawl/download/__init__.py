@@ -1,1 +1,1 @@
-"""The job of ./crawler: save a site's pages under data/, and list its broken URLs."""
+"""Saving what a crawl fetches: the job of ./crawler, on which focus and mirror build."""

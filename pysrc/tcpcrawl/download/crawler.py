@@ -4,6 +4,7 @@ import time
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.follower import Follower
+from tcpcrawl.crawl.frontier import Frontier
 from tcpcrawl.download.broken import as_list, broken_links
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.job import Job, Means
@@ -13,8 +14,8 @@ from tcpcrawl.store.catalog import SavedFile, State
 
 
 class Crawler(Job):
-    def __init__(self, means: Means) -> None:
-        super().__init__(means)
+    def __init__(self, means: Means, frontier: Frontier | None = None) -> None:
+        super().__init__(means, frontier)
         self._copies = Copies(self._workspace.data, self._catalog)
         self._follower = Follower(self._settings, self._crawl, means.narrator)
         self._policy = SavePages(
@@ -35,10 +36,11 @@ class Crawler(Job):
             self._copies.remove(saved)
 
         broken = broken_links(self._catalog, crawl.frontier.is_linked)
+        hosts = self._catalog.recent_hosts() if self._settings.reach != "folder" else []
         facts = Facts(
             broken_file=self._workspace.publish("brokenurls.txt", as_list(broken), self._shell),
             broken=broken,
-            pages_folder=f"{self._workspace.data}/{crawl.scope.start.host}",
+            pages_folder=f"{self._workspace.data}/{'' if hosts[1:] else crawl.scope.start.host}",
             seconds=time.monotonic() - crawl.began,
             gone=len(gone),
             pruned=prune,

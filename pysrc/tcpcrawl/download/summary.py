@@ -41,9 +41,9 @@ def summary(catalog: Catalog, facts: Facts) -> Iterator[str]:
         yield f"  {facts.unfollowed_pages:,} marked nofollow, whose links were not followed"
 
     yield f"{counted(len(facts.broken), 'broken URL')}: {facts.broken_file}"
-    yield from _by_reason(facts.broken)
+    yield from by_reason(facts.broken)
 
-    skipped = list(_by_reason(catalog.visits([Outcome.SKIPPED])))
+    skipped = list(by_reason(catalog.visits([Outcome.SKIPPED])))
     if facts.outside:
         skipped.append(f"  {facts.outside:,} outside the start page's host or folder")
     if Outcome.NOT_TEXT in counts:
@@ -57,7 +57,7 @@ def summary(catalog: Catalog, facts: Facts) -> Iterator[str]:
         yield from skipped
 
 
-def _by_reason(records: Iterable[VisitRecord]) -> Iterator[str]:
+def by_reason(records: Iterable[VisitRecord]) -> Iterator[str]:
     groups: dict[str, list[str]] = {}
     for record in records:
         groups.setdefault(record.reason, []).append(record.url)

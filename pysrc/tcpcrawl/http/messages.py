@@ -12,6 +12,7 @@ from tcpcrawl.urls import Url
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 DOCUMENT_TYPES = (*HTML_TYPES, "text/css")  # Those that hold links.
 ANY_TYPE = ("",)
+DEAD_FOR_ALL = ("no such host", "bad certificate")  # Reasons that are no matter of luck.
 
 
 class Request(NamedTuple):
@@ -89,6 +90,16 @@ class Page(NamedTuple):
 def media_type(headers: Mapping[str, str], url: Url) -> str:
     given = headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()
     return given or ("text/html" if url.path.lower().endswith(("/", ".html", ".htm")) else "")
+
+
+def timestamp_of(date: str) -> float | None:
+    from email.utils import mktime_tz, parsedate_tz
+
+    try:
+        fields = parsedate_tz(date)
+        return mktime_tz(fields) if fields else None
+    except (ValueError, OverflowError):
+        return None
 
 
 class Fetcher(Protocol):

@@ -9,14 +9,14 @@ from tcpcrawl.stages.route import Route
 from tcpcrawl.urls import Url
 from tcpcrawl.wording import counted, shell_word, with_escapes
 
-_SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
+SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
 _MOST_QUEUED = 20
 
 
 class Narrator:
     def __init__(self, console: Console, secret_headers: Iterable[str]) -> None:
         self._say = console.say
-        self._secret = {name.lower().encode() for name in (*_SECRET_HEADERS, *secret_headers)}
+        self._secret = {name.lower().encode() for name in (*SECRET_HEADERS, *secret_headers)}
         self._depth: int | None = None
 
     def on_visit(self, url: Url, depth: int, waiting: Iterable[Url]) -> None:

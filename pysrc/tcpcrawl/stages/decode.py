@@ -14,14 +14,18 @@ def charset_in(content_type: str) -> str | None:
 def charset_of(page: bytes, http_charset: str | None = None) -> str:
     """The charset a browser would use: by byte order mark, HTTP header, meta tag or content."""
     import turbohtml  # Slow to load, and a page of plain ASCII never needs it.
+
+    return declared_charset(page, http_charset) or str(turbohtml.parse(page).encoding)
+
+
+def declared_charset(page: bytes, http_charset: str | None = None) -> str | None:
+    """A page nearly always says it at the top, which spares parsing the rest."""
+    import turbohtml
     import webencodings
 
     label = http_charset if http_charset and webencodings.lookup(http_charset) else None
-    # A page nearly always says it at the top, which spares parsing the rest.
     document = turbohtml.parse(page[:1024], encoding=label)
-    if document.encoding_confidence != "certain":
-        document = turbohtml.parse(page)
-    return str(document.encoding)
+    return str(document.encoding) if document.encoding_confidence == "certain" else None
 
 
 def to_text(data: bytes, charset: str) -> str:

@@ -30,23 +30,28 @@ def plain_name(url: Url, is_html: bool) -> list[str]:
 
 
 class Namer:
-    def __init__(self, data: str, taken: Iterable[str]) -> None:
+    def __init__(self, data: str, taken: Iterable[str], is_shared: bool = False) -> None:
+        """A shared folder also holds the user's own files, and may be moved to any disk."""
         self._data = data
-        self._taken = set(map(_as_compared, taken))
+        self._is_shared = is_shared
+        ignores_case = is_shared or sys.platform == "darwin"
+        self._as_compared: Callable[[str], str] = str.casefold if ignores_case else str
+        self._taken = set(map(self._as_compared, taken))
         self._folders: dict[tuple[str, ...], str] = {(): ""}
 
-    def name(self, url: Url, is_html: bool) -> str:
+    def name(self, parts: list[str], seed: str) -> str:
         """A free path relative to data/, whose folders exist. It is not given out again."""
-        *folders, name = plain_name(url, is_html)
+        *folders, name = parts
         folder = self._folder(tuple(folders))
-        path = folder + _first_fit(name, url.key, lambda name: self._is_free(folder + name))
-        self._taken.add(_as_compared(path))
+        path = folder + _first_fit(name, seed, lambda name: self._is_free(folder + name))
+        self._taken.add(self._as_compared(path))
         return path
 
     def _is_free(self, path: str) -> bool:
         # With a slash at its end, a path exists only as a folder.
-        is_folder = os.access(f"{self._data}/{path}/", os.F_OK)
-        return not is_folder and _as_compared(path) not in self._taken
+        in_the_way = f"{self._data}/{path}{'' if self._is_shared else '/'}"
+        exists = os.access(in_the_way, os.F_OK, follow_symlinks=False)
+        return not exists and self._as_compared(path) not in self._taken
 
     def _folder(self, parts: tuple[str, ...]) -> str:
         if parts not in self._folders:
@@ -59,16 +64,12 @@ class Namer:
 
     def _make(self, folder: str) -> bool:
         """False if a page has that name, or a symbolic link, which could lead out of data/."""
-        if _as_compared(folder) in self._taken:
+        if self._as_compared(folder) in self._taken:
             return False
         path = f"{self._data}/{folder}"
         if not os.path.lexists(path):
             os.makedirs(path)
         return stat.S_ISDIR(os.lstat(path).st_mode)
-
-
-def _as_compared(path: str) -> str:
-    return path.casefold() if sys.platform == "darwin" else path  # Its disks ignore letter case.
 
 
 def _first_fit(name: str, seed: str, is_free: Callable[[str], bool]) -> str:

@@ -4,21 +4,28 @@ import fcntl
 import os
 import pwd
 import stat
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import BinaryIO
+from contextlib import contextmanager
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.shell import Shell, open_shell
+from tcpcrawl.shell import Shell
 from tcpcrawl.wording import shell_word
+
+MIRROR_OWN = ".tcpcrawl"  # In a mirror, this folder holds the catalog and the original pages.
+
+
+def is_mirror(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/{MIRROR_OWN}/crawl.db")
 
 
 class Workspace:
-    def __init__(self, chosen: str | None) -> None:
+    def __init__(self, chosen: str | None, for_mirror: bool = False) -> None:
         folder = chosen or os.environ.get("TCPCRAWL_DIR")
         self.root = os.path.abspath(os.path.expanduser(folder)) if folder else f"/tmp/{_user()}"
+        self.mirror = self.root if for_mirror or (folder and is_mirror(self.root)) else None
+        if self.mirror:
+            self.root += f"/{MIRROR_OWN}"
         if "\n" in self.root:
             raise CommandError(f"the folder's name has a line break: {self.root}")
         self.data = f"{self.root}/data"
@@ -29,16 +36,24 @@ class Workspace:
 
     def create(self) -> None:
         try:
-            os.makedirs(self.root, mode=0o700, exist_ok=True)
-        except FileExistsError:
-            raise CommandError(f"cannot write to {self.root}: it is not a folder") from None
+            os.makedirs(self.root, mode=0o777 if self.mirror else 0o700, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            folder = self.mirror or self.root
+            raise CommandError(f"cannot write to {folder}: it is not a folder") from None
         except OSError as error:
             raise CommandError(f"cannot create {self.root}: {error.strerror}") from None
         self._check_owner()
         if not os.access(self.root, os.W_OK | os.X_OK):
             raise CommandError(f"cannot write to {self.root}; choose another folder with --dir")
 
+    def existing_catalog(self) -> str:
+        if not os.path.exists(self.catalog):
+            raise CommandError(f"there has been no crawl in {self.root}")
+        return self.catalog
+
     def resume_command(self, command: str) -> str:
+        if self.mirror:
+            return f"{command} --resume {shell_word(self._chosen or self.mirror)}"
         return f"{command} --resume{f' --dir {shell_word(self._chosen)}' if self._chosen else ''}"
 
     def publish(self, name: str, content: bytes, shell: Shell) -> str:
@@ -97,28 +112,3 @@ def _try_lock(folder: int, kind: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-@contextmanager
-def whole_file(path: str | None) -> Iterator[BinaryIO]:
-    """A file that the user names, which appears only if the block ends well. None is stdout."""
-    if path is None or path == "-":
-        yield sys.stdout.buffer
-        return
-    real = os.path.realpath(path)
-    with ExitStack() as stack:
-        try:
-            is_special = os.path.exists(path) and not os.path.isfile(path)  # /dev/stdout, say.
-            shell = None if is_special else stack.enter_context(open_shell(os.path.dirname(real)))
-            file = stack.enter_context(open(shell.scratch_name() if shell else path, "wb"))
-        except OSError as error:
-            raise CommandError(f"cannot write {path}: {error.strerror}") from None
-        yield file
-        file.flush()
-        if shell:
-            os.replace(file.name, real)
-
-
-def write_whole(path: str, content: bytes) -> None:
-    with whole_file(path) as file:
-        file.write(content)

@@ -1,0 +1,64 @@
+"""tcpcrawl mirror URL DIR"""
+
+import os
+from argparse import SUPPRESS, Namespace
+from importlib.util import find_spec
+
+from tcpcrawl.cli import saving, walk
+from tcpcrawl.cli.parser import Parser
+from tcpcrawl.errors import CommandError, UsageError
+from tcpcrawl.mirror.job import Mirror
+from tcpcrawl.store.workspace import Workspace
+
+_DESCRIPTION = """\
+Copies all in and below URL's folder into DIR, with links that work from disk
+wherever DIR is moved. Run it again to update the copy."""
+_EXAMPLES = """\
+  PROGRAM example.org/docs/ docs
+  PROGRAM example.org/docs/ docs --requisites    with styles and images from anywhere
+  PROGRAM example.org/docs/ docs --prune         update, and drop what is gone
+  PROGRAM --resume docs                          go on after any kind of stop"""
+_DEFAULTS = {
+    "command": "tcpcrawl mirror",
+    "depth": None,
+    "links": "browser",
+    "max_size": walk.LARGEST_DOWNLOAD,
+    "aims": {"skeleton": False, "warc": None},
+}
+
+
+def make_parser(program: str) -> Parser:
+    parser = Parser(program, "URL DIR [OPTION...]", _DESCRIPTION, _EXAMPLES)
+    add = parser.add_argument
+    add("url", metavar="URL", nargs="?", help="the start page; http:// may be left out")
+    add("folder", metavar="DIR", nargs="?", help="where the copy goes")
+    add("--skeleton", action="store_true", default=SUPPRESS, help="make the tree, with empty files")
+    add(
+        "--warc",
+        metavar="FILE",
+        type=os.path.abspath,
+        default=SUPPRESS,
+        help="also record the crawl as WARC; compressed if FILE ends in .gz",
+    )
+    saving.add_options(parser)
+    names = "--depth --requisites --include --exclude --max-size --sitemap --prune"
+    walk.add_options(parser, "what to fetch", names, max_size="10G")
+    walk.add_options(parser, "manners", walk.MANNERS)
+    walk.add_options(parser, "connecting", walk.CONNECTING)
+    return parser
+
+
+def run(options: Namespace, program: str) -> None:
+    url, folder = options.url, options.folder
+    if options.resume and folder is None:
+        url, folder = None, url
+    if not folder:
+        raise UsageError(f"{'DIR is' if url or options.resume else 'URL and DIR are'} missing")
+    if "warc" in options and not find_spec("warcio"):
+        raise CommandError("--warc needs warcio; in tcpcrawl's folder, run: pip install '.[warc]'")
+    chosen, secrets = walk.chosen_by(options, url)
+    chosen["aims"] = {
+        name: getattr(options, name) for name in ("skeleton", "warc") if name in options
+    }
+    workspace = Workspace(folder, for_mirror=True)
+    saving.run(Mirror, options, program, workspace, _DEFAULTS, chosen, secrets)

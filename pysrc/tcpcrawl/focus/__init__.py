@@ -1,0 +1,1 @@
+"""The job of `tcpcrawl focus`: a crawl that follows the most promising link first."""

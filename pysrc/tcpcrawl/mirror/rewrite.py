@@ -1,0 +1,101 @@
+"""Edits a page or a stylesheet so that it works from disk. All other bytes stay as they were."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tcpcrawl.crawl.css import charset_of_stylesheet
+from tcpcrawl.crawl.links import raw_links, read_rows
+from tcpcrawl.crawl.mentions import Mention, attribute_in, mentions
+from tcpcrawl.crawl.source import Source
+from tcpcrawl.http.messages import Page
+from tcpcrawl.mirror.links import Linker
+from tcpcrawl.stages.decode import declared_charset
+from tcpcrawl.stages.html import tokenize
+
+# From disk, a file with either attribute is refused: it has no origin that could allow it.
+GUARD_ROWS = ("*.integrity", "*.crossorigin")
+
+_GUARD = re.compile(r"\t(integrity|crossorigin)=")
+_BASE = re.compile(r"\tbase\t(href)=")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    new: str = ""
+
+
+def rewritten(
+    page: Page, path: str, linker: Linker, is_ascii: Callable[[str], bool]
+) -> bytes | None:
+    """None if it works as it is. `is_ascii` says that of the style or script at a path."""
+    resolver, rows = read_rows(page, "browser")
+    links = linker.rewritten(path, {raw: resolver[raw] for raw in raw_links(page, rows, "browser")})
+    changed = {raw: link.text for raw, link in links.items() if link.text is not None}
+    guards, bases = list(_GUARD.finditer(rows)), list(_BASE.finditer(page.rows.text))
+    if not (changed or guards or bases or page.charset):
+        return None
+
+    source = Source(page)
+    edits = [
+        Edit(each.start, each.end, _escaped(changed[each.raw], each))
+        for each in (mentions(source, rows, changed) if changed else ())
+    ]
+    if guards:
+        copied = {raw for raw, link in links.items() if link.file}
+        local_tags = {each.tag for each in mentions(source, rows, copied)}
+        guards = [each for each in guards if attribute_in(source, each, each[1])[0] in local_tags]
+    for field in (*guards, *bases):
+        whole = attribute_in(source, field, field[1])[1].whole
+        edits.append(Edit(whole.start, whole.stop))
+    # A style or a script that names no charset has that of its page.
+    files = (link.file for link in links.values() if link.file)
+    if page.charset and not (source.is_ascii and all(map(is_ascii, files))):
+        edits += _charset_declaration(source, page)
+    return source.as_original(_applied(edits, source.data)) if edits else None
+
+
+def _escaped(url: str, mention: Mention) -> str:
+    if mention.field in ("#text", "style"):
+        url = re.sub(r"""[\\()'" ]""", lambda found: f"\\{ord(found[0]):06x}", url)
+    if mention.field == "#text":
+        return url
+    if mention.field.endswith("srcset"):
+        url = re.sub(",$", "%2C", url)
+    return url.replace("&", "&amp;").replace("'", "&#39;").replace('"', "&quot;")
+
+
+def _charset_declaration(source: Source, page: Page) -> Iterator[Edit]:
+    """For a charset that was given only over HTTP. Of two declarations, the first counts."""
+    data, charset = source.original, source.charset
+    if charset.upper().startswith("UTF-16"):
+        if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            yield Edit(0, 0, "\ufeff")
+    elif source.is_css:
+        is_declared = data.startswith((b"@charset ", codecs.BOM_UTF8))
+        if not is_declared or charset_of_stylesheet(data, None) != charset:
+            yield Edit(0, 0, f'@charset "{charset}";')
+    elif page.media_type == "text/html" and declared_charset(data) != charset:
+        yield Edit(start := _start_of_head(source.data), start, f'<meta charset="{charset}">')
+
+
+def _start_of_head(page: bytes) -> int:
+    """After the doctype, or the page would be in quirks mode, and after <head> if that is near."""
+    start = 0
+    for markup in tokenize(page[:65536]):
+        is_doctype = page[markup.offset : markup.offset + 9].lower() == b"<!doctype"
+        if is_doctype or (markup.tag in (b"html", b"head") and markup.text.start < 900):
+            start = markup.text.start
+        elif markup.tag:
+            break
+    return start
+
+
+def _applied(edits: list[Edit], data: bytes) -> bytes:
+    pieces, kept_from = [], 0
+    for start, end, new in sorted(edits):
+        pieces += [data[kept_from:start], new.encode()]
+        kept_from = end
+    return b"".join([*pieces, data[kept_from:]])

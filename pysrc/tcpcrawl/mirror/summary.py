@@ -1,0 +1,60 @@
+"""The few lines that end a mirror's run."""
+
+import time
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+from tcpcrawl.crawl.loop import Crawl
+from tcpcrawl.download.summary import by_reason
+from tcpcrawl.store.catalog import Catalog, Outcome, VisitRecord
+from tcpcrawl.wording import counted, size_in_words
+
+_MOST_NAMED = 10
+_LACKING, _LEFT_OUT, _FAILED = "The site itself lacks or withholds", "Left out", "Failed this time"
+
+
+class Facts(NamedTuple):
+    start: str  # The file to open.
+    files: int
+    size: int | None  # None for a skeleton.
+    written: int
+    others: int  # Files from earlier runs only.
+    pruned: bool
+    edited: list[str]
+    proven_links: int
+    mendable: Container[str]
+    unfollowed_pages: int
+
+
+def summary(crawl: Crawl, catalog: Catalog, facts: Facts) -> Iterator[str]:
+    size = "empty" if facts.size is None else size_in_words(facts.size)
+    seconds = time.monotonic() - crawl.began
+    yield f"Mirrored {counted(facts.files, 'file')} ({size}) in {seconds:.1f} s: {facts.start}"
+    if facts.written != facts.files:
+        yield f"  {facts.written:,} written, {facts.files - facts.written:,} as they were"
+    if facts.others:
+        fate = "removed" if facts.pruned else "kept; --prune removes them after a complete run"
+        yield f"  {facts.others:,} from earlier runs {fate}"
+    if facts.edited:
+        yield f"  left as you changed them (delete one to get the site's): {some_of(facts.edited)}"
+    if facts.proven_links:
+        yield f"Checked {counted(facts.proven_links, 'relative link')}: each names its file."
+
+    missing: dict[str, list[VisitRecord]] = {_LACKING: [], _LEFT_OUT: [], _FAILED: []}
+    for record in catalog.visits([Outcome.BROKEN, Outcome.SKIPPED]):
+        heading = _LACKING if record.status >= 400 else _LEFT_OUT
+        missing[_FAILED if record.key in facts.mendable else heading].append(record)
+    for heading, records in missing.items():
+        if records:
+            yield f"{heading} {counted(len(records), 'URL')}:"
+            yield from by_reason(records)
+    if pages := facts.unfollowed_pages:
+        yield f"{counted(pages, 'page')} marked nofollow; --ignore-robots follows their links."
+    if parts := crawl.admission.outside_parts:
+        files = f"{counted(len(parts), 'file')} from outside {crawl.scope.folder}"
+        yield f"Pages need {files}, such as {min(parts)}; --requisites fetches them too."
+
+
+def some_of(paths: list[str]) -> str:
+    more = f" and {len(paths) - _MOST_NAMED:,} more" if paths[_MOST_NAMED:] else ""
+    return ", ".join(sorted(paths)[:_MOST_NAMED]) + more
