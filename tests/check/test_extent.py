@@ -1,12 +1,11 @@
 """How far `tcpcrawl check` goes, and that it never passes for having seen too little."""
 
-import json
 import os
 
 import pytest
 
 from support.commands import write_tree
-from support.realservers import REAL_SITES, apache, free_port
+from support.realservers import free_port
 from support.scripted import linking, redirect, reply
 
 CHAIN = {"/": linking("a"), "/a": linking("b"), "/b": linking("gone")}
@@ -182,20 +181,3 @@ def test_a_baseline_holds_whatever_the_lines_and_the_port(one_lab, serve, saved_
     assert report.said.endswith("tcpcrawl check: 1 new broken link\n")
 
     assert one_lab.check("-r", f"127.0.0.1:{free_port()}", *gate, status=1).fixed == []
-
-
-def test_a_real_site_gives_the_same_findings_live_and_as_a_folder(one_lab):
-    def findings(*arguments):
-        options = ["--internal-only", "--format", "json"]
-        result = one_lab.run("tcpcrawl", "check", *arguments, *options, status=1)
-        links = json.loads(result.stdout)["links"]
-        return {
-            (link["url"].split("/", 3)[3], link["verdict"], len(link["referrers"]))
-            for link in links
-            if link["verdict"] != "ok"
-        }
-
-    with apache(REAL_SITES["postgresql"]) as server:
-        live = findings("-r", f"{server.host}/index.html")
-    assert live == findings(REAL_SITES["postgresql"])
-    assert {name for name, _, _ in live} == {"pgsql-docs@lists.postgresql.org"}

@@ -37,6 +37,8 @@ EVERY_KIND = """<html><head><meta name=robots content=nofollow>
   /10.png 2x">
 <iframe src=/11></iframe><video poster=/11b><source src=/11c></video>
 <p style="background: url(&quot;/12&quot;)"><svg><use href="/12b#icon"/></svg>
+<form action=/13><form action=/never method=POST><form action=/needs-fields>
+<link rev=made href=me@x>
 <a href="mailto:a@b"></a><a href="javascript:x()"></a><img src="data:image/png;base64,AA">"""
 
 
@@ -44,10 +46,11 @@ EVERY_KIND = """<html><head><meta name=robots content=nofollow>
 def test_every_kind_of_link_is_found_on_its_line(lab, serve, line_end):
     sheet = reply("a{}\n@import 'css2';b{c:url(#x)}".replace("\n", line_end), type="text/css")
     site = serve({"/": EVERY_KIND.replace("\n", line_end), "/s.css": sheet})
+    site.pages["/needs-fields"] = reply("", 400)
     report = lab.check("-r", site.url, status=1)
     expected = {"/3": 3, "/5": 5, "/6": 6, "/8": 8, "/9.png": 9, "/9,a.png": 9, "/10.png": 10}
-    expected |= {"/11": 11, "/11b": 11, "/11c": 11, "/12": 12, "/12b#icon": 12}
-    broken = {name: places(link) for name, link in report.links.items() if link["status"] == 404}
+    expected |= {"/11": 11, "/11b": 11, "/11c": 11, "/12": 12, "/12b#icon": 12, "/13": 13}
+    broken = {name: places(link) for name, link in report.links.items() if link["verdict"] != "ok"}
     assert broken == {name: [("", line)] for name, line in expected.items()} | {
         "/css2": [("s.css", 2)]
     }

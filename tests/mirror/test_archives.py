@@ -15,6 +15,9 @@ from support.mirrors import GIF, files_in, image, mirror
 from support.realservers import REAL_SITES, apache
 from support.scripted import chunked, in_turn, linking, redirect, reply
 
+NAMED_BY_A_SCRIPT = "bloomberg.png"  # On SQLite's start page. No mirror can know of it.
+IMAGE_WIDTHS = "[...document.images].map(image => image.naturalWidth)"
+
 
 def records_of(path):
     subprocess.run([Path(sys.executable).with_name("warcio"), "check", path], check=True)
@@ -76,11 +79,13 @@ def shown(browser, url):
     """The text, the images, and the requests that failed. None leaves this machine."""
     tab, failed = browser.new_page(), []
     tab.route(lambda to: not to.startswith(("file:", "http://127.")), lambda route: route.abort())
+    tab.route(f"**/{NAMED_BY_A_SCRIPT}", lambda route: route.abort())
     tab.add_init_script("Math.random = () => 0.5")  # SQLite shuffles its sponsors.
     tab.on("requestfailed", lambda sent: failed.append(sent.url))
     tab.on("response", lambda got: got.status >= 400 and failed.append(got.url))
     tab.goto(url)
-    facts = tab.evaluate("[document.body.innerText, [...document.images].map(i => i.naturalWidth)]")
+    # A script of SQLite's hides its search menu unless the page came over http.
+    facts = [tab.inner_text("body").replace("\nSearch\n", "\n"), tab.evaluate(IMAGE_WIDTHS)]
     names = {each.rpartition("/")[2] for each in failed} - {"favicon.ico"}
     tab.close()
     return facts, names

@@ -27,6 +27,7 @@ LINKS = {
     "redirect": ('<a href="../old#x">', '<a href="../guide.html#x">'),
     "above": ("<a href='../../up?a=1&amp;b=&#39;'>", "<a href='ORIGIN/up?a=1&amp;b=%27'>"),
     "missing": ('<a href="gone#x">', '<a href="ORIGIN/docs/a/gone#x">'),
+    "form": ('<form action="find">', '<form action="ORIGIN/docs/a/find">'),
     "no scheme": ('<a href="//other.invalid">', '<a href="http://other.invalid/">'),
     "srcset": (
         '<img srcset="/docs/w_1,h_1/a.gif 1x,/docs/i.gif  2x">',

@@ -18,7 +18,7 @@ from tcpcrawl.urls import Url
 PAST_MAX_PAGES = "past --max-pages"
 PAST_DEPTH = "at the limit of --depth"
 
-_ROWS = (*LINK_ROWS["browser"], "a.name", "*.id")
+_ROWS = (*LINK_ROWS["browser"], "form.action", "form.method", "a.name", "*.id")
 _FIRST_BYTE = "Range: bytes=0-0\r\n"  # As cheap as a HEAD, and yet a GET.
 _DISLIKES_RANGES = (400, 416, 501)
 

@@ -14,6 +14,7 @@ from tcpcrawl.stages.references import browser_text
 from tcpcrawl.stages.resolve import Malformed, Resolver
 from tcpcrawl.urls import Url
 
+_ACTION = re.compile(r"\taction=([^\t\n]*)")
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -52,9 +53,13 @@ class Survey:
         self.pages += self._walk.walked[key]
         page = self._walk.shelf[key]
         resolver, rows = read_rows(page, "browser")
-        to_locate = self._judged(
-            raw_links(page, rows, "browser", with_fragments=True), resolver, key
-        )
+        raws = raw_links(page, rows, "browser", with_fragments=True)
+        # Asked without its fields, a form's target may well fail. Only its absence proves anything.
+        for raw in _ACTION.findall(rows):
+            answer = self._answer_for(resolver[raw])
+            if answer and answer.link.status not in (200, 404, 410) and f"href={raw}" not in rows:
+                raws.pop(raw, None)
+        to_locate = self._judged(raws, resolver, key)
         if not to_locate:
             return
         source, url, line, counted = Source(page), page.request.url, 1, 0

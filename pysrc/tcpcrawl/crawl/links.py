@@ -10,27 +10,29 @@ from tcpcrawl.stages.resolve import Link, Resolver, resolver_for
 _BROWSER_ROWS = (
     *LAB_ROWS,
     *("area.href", "frame.src", "iframe.src", "embed.src", "object.data", "input.src"),
-    *("img.src", "img.srcset", "source.src", "source.srcset", "link.rel", "link.imagesrcset"),
-    *("video.src", "video.poster", "audio.src", "track.src"),
+    *("img.src", "img.srcset", "source.src", "source.srcset", "link.rel", "link.rev"),
+    *("link.imagesrcset", "video.src", "video.poster", "audio.src", "track.src"),
     *("image.href", "image.xlink:href", "use.href", "use.xlink:href"),
     *("body.background", "table.background", "td.background"),
     *("meta.content", "meta.http-equiv", "style.#text", "*.style"),
 )
 LINK_ROWS = {"lab": LAB_ROWS, "all": _BROWSER_ROWS, "browser": _BROWSER_ROWS}
 
-_VALUE = r"\t(?:href|src|data|poster|background|xlink:href)="
+_VALUE = r"\t(?:href|src|data|poster|background|xlink:href|action)="
 WHOLE = re.compile(_VALUE + r"([^\t\n]*)")
 # Up to the fragment, so that the many links into one page count as one. "&#38;" starts none.
 NO_FRAGMENT = re.compile(_VALUE + r"([^\t\n#]*(?:(?<=&)#[^\t\n#]*)*)")
 
-# These name a server or a service, and no browser ever asks for their URL.
+# A browser never asks for these URLs with a GET: they name a server, a service or an author.
+_SERVICES = r"preconnect|dns-prefetch|pingback|webmention|edituri|profile|openid[\w.]*"
 _NO_LINK = re.compile(
-    r"\tlink\thref=[^\t\n]*\trel= *(?i:(?:"
-    r"preconnect|dns-prefetch|pingback|webmention|edituri|profile|openid[\w.]*) *)+(?=[\t\n])"
+    rf"\tlink\thref=[^\t\n]*\t(?:rev=|rel= *(?i:(?:{_SERVICES}) *)+(?=[\t\n]))"
+    r"|\tform\taction=[^\t\n]*\tmethod= *(?i:post|dialog)"
 )
+_FORM = re.compile(r"\tform\taction=[^\t\n]*")
 _PART_ROW = re.compile(
     r"\t(?:link\t[^\n]*rel=[^\t\n]*(?i:stylesheet|icon|preload|manifest)"
-    r"|(?!(?:a|area|link|meta)\t)[a-z]++\t|(?=style=))[^\n]*"
+    r"|(?!(?:a|area|form|link|meta)\t)[a-z]++\t|(?=style=))[^\n]*"
 )
 
 
@@ -44,6 +46,10 @@ def parts_of(page: Page) -> set[str]:
     """The raw text of the links that the page needs in order to be shown."""
     rows = "\n".join(_PART_ROW.findall(read_rows(page, "browser")[1]))
     return set(raw_links(page, rows, "browser"))
+
+
+def without_forms(rows: str) -> str:
+    return _FORM.sub("", rows)
 
 
 def read_rows(page: Page, kind: str) -> tuple[Resolver, str]:

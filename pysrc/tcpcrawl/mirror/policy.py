@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.crawl.links import links_of, parts_of
+from tcpcrawl.crawl.links import links_of, parts_of, without_forms
 from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.policy import Web
 from tcpcrawl.crawl.settings import Settings
@@ -15,7 +15,7 @@ from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError
 from tcpcrawl.http.messages import ANY_TYPE, DEAD_FOR_ALL, DOCUMENT_TYPES, Page, Trouble
 from tcpcrawl.mirror.ledger import Ledger
-from tcpcrawl.mirror.rewrite import GUARD_ROWS
+from tcpcrawl.mirror.rewrite import REWRITTEN_ROWS
 from tcpcrawl.store.catalog import Catalog, SavedFile, VisitRecord
 from tcpcrawl.store.workspace import Workspace
 
@@ -41,6 +41,7 @@ class PartsFollower(Follower):
     def follow(self, visit: Visit, page: Page) -> list[Visit]:
         if page.media_type not in DOCUMENT_TYPES:
             return []
+        page = page._replace(rows=page.rows._replace(text=without_forms(page.rows.text)))
         links, parts = links_of(page, "browser"), parts_of(page)
         if not self._crawl.scope.holds(visit.url) or self._ban_on(visit, page):
             links = {raw: link for raw, link in links.items() if raw in parts}
@@ -61,7 +62,7 @@ class CopySite(SavePages):
         on_record: Callable[[VisitRecord], None],
     ) -> None:
         types = DOCUMENT_TYPES if settings.aims["skeleton"] else ANY_TYPE
-        self.follower = PartsFollower(settings, crawl, more_rows=GUARD_ROWS)
+        self.follower = PartsFollower(settings, crawl, more_rows=REWRITTEN_ROWS)
         super().__init__(settings, catalog, copies, self.follower, on_record, types)
         self._scope = crawl.scope
         self._site = ledger.site

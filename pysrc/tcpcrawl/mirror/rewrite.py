@@ -14,9 +14,9 @@ from tcpcrawl.mirror.links import Linker
 from tcpcrawl.stages.decode import declared_charset
 from tcpcrawl.stages.html import tokenize
 
-# From disk, a file with either attribute is refused: it has no origin that could allow it.
-GUARD_ROWS = ("*.integrity", "*.crossorigin")
+REWRITTEN_ROWS = ("form.action", "*.integrity", "*.crossorigin")  # Beside those that are followed.
 
+# From disk, a file with either attribute is refused: it has no origin that could allow it.
 _GUARD = re.compile(r"\t(integrity|crossorigin)=")
 _BASE = re.compile(r"\tbase\t(href)=")
 
