@@ -1,13 +1,17 @@
-"""Which address is dialled. The resolver is a fake, and nothing here opens a connection."""
+"""Which address is dialled. The resolver is a fake, and only loopback servers are connected to."""
 
 import socket
+import threading
 
 import pytest
 
 from tcpcrawl import urls
-from tcpcrawl.http.messages import Failure, Trouble
+from tcpcrawl.engines import engine_named
+from tcpcrawl.http.fetcher import LocalFetcher
+from tcpcrawl.http.messages import Failure, Request, Trouble
 from tcpcrawl.http.routes import Router
 from tcpcrawl.http.server import Server
+from tcpcrawl.shell import open_shell
 
 PUBLIC = "93.184.216.34"
 PRIVATE = [
@@ -24,46 +28,106 @@ PRIVATE = [
 
 @pytest.fixture
 def names(monkeypatch):
-    known = {"public.test": [PUBLIC]}
+    """Each name's addresses. An Event stands for a name server that hangs until it is set."""
+    known = {}
 
     def resolve(host, *_, **__):
-        if host.decode() not in known:
+        answer = known.get(host.decode())
+        if isinstance(answer, threading.Event):
+            answer.wait()
+        if not isinstance(answer, list):
             raise socket.gaierror
-        return [(0, 0, 0, "", (address, 0)) for address in known[host.decode()]]
+        return [(0, 0, 0, "", (address, 0)) for address in answer]
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
-    monkeypatch.setattr("os.environ", {})
-    return known
+    yield known
+    for answer in known.values():
+        if isinstance(answer, threading.Event):
+            answer.set()
 
 
-def ways(*typed):
-    router = Router()
-    return [router.way_to(urls.parse(each)) for each in typed]
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+
+
+@pytest.fixture
+def engine(tmp_path):
+    with open_shell(str(tmp_path)) as shell:
+        yield engine_named("shell", shell)
+
+
+def ways(*answers, **options):
+    router = Router(**options)
+    return [router.way_to(urls.parse("site.test:81"), addresses) for addresses in answers]
+
+
+def next_pages(fetcher):
+    while not (ready := fetcher.poll(0.05)):
+        pass
+    return dict(ready)
 
 
 @pytest.mark.parametrize("address", PRIVATE)
-def test_a_public_start_never_leads_to_a_private_address(names, address):
-    names |= {"inner.test": [address], "mixed.test": [address, PUBLIC]}
-    _, inner, mixed = ways("public.test", "inner.test", "mixed.test")
+def test_a_public_start_never_leads_to_a_private_address(address):
+    _, inner, mixed = ways([PUBLIC], [address], [address, PUBLIC])
     assert inner.trouble is Trouble.REFUSED
     assert [route.address for route in mixed.routes] == [PUBLIC]
 
 
-def test_a_private_start_may_go_anywhere(names):
-    names |= {"inner.test": ["10.0.0.1"], "localhost": ["127.0.0.1"]}
-    assert not any(
-        isinstance(way, Failure) for way in ways("inner.test", "public.test", "localhost")
-    )
+@pytest.mark.parametrize("address", PRIVATE)
+def test_private_addresses_can_be_barred_from_the_start(address):
+    inner, mixed = ways([address], [address, PUBLIC], allow_private=False)
+    assert inner.trouble is Trouble.REFUSED
+    assert "--allow-private" in inner.reason
+    assert [route.address for route in mixed.routes] == [PUBLIC]
 
 
-def test_no_such_host(names):
-    assert ways("absent.test") == [Failure(Trouble.UNREACHABLE, "no such host")]
+def test_a_private_start_may_go_anywhere():
+    assert not any(isinstance(way, Failure) for way in ways(["10.0.0.1"], [PUBLIC], ["127.0.0.1"]))
 
 
-def test_each_address_is_tried_in_turn(names):
-    names["localhost"] = ["::1", "127.0.0.1"]
-    server = Server(*ways("localhost:81"))
+def test_each_address_is_tried_in_turn():
+    server = Server(*ways(["::1", "127.0.0.1"]))
     assert server.route == ("::1", 81, None)
     assert server.try_next_route(server.route)
     assert server.route == ("127.0.0.1", 81, None)
     assert not server.try_next_route(server.route)
+
+
+def test_no_such_host(names, engine):
+    fetcher = LocalFetcher(engine, Router(), 6, 20)
+    fetcher.submit(0, Request(urls.parse("absent.test")))
+    assert next_pages(fetcher)[0].failure == Failure(Trouble.UNREACHABLE, "no such host")
+
+
+def test_a_silent_name_server_holds_up_no_other_host(names, engine, serve):
+    site = serve({None: "page"})
+    names |= {"good.test": ["127.0.0.1"], "silent.test": threading.Event()}
+    fetcher = LocalFetcher(engine, Router(), 6, 60)
+    good = Request(urls.parse(f"good.test:{site.port}"))
+    fetcher.submit(0, good)
+    assert next_pages(fetcher)[0].is_ok
+
+    fetcher.submit(1, Request(urls.parse("silent.test")))
+    assert fetcher.has_room(good)
+    fetcher.submit(2, good)
+    assert list(next_pages(fetcher)) == [2]
+    assert fetcher.awaits_replies()
+
+
+def test_a_look_up_ends_at_the_time_out_and_its_late_answer_is_dropped(names, engine):
+    names["silent.test"] = threading.Event()
+    fetcher = LocalFetcher(engine, Router(), 6, 0.2)
+    fetcher.submit(0, Request(urls.parse("silent.test")))
+    assert next_pages(fetcher)[0].problem == "no answer from the name server"
+    names["silent.test"].set()
+    assert fetcher.poll(30) == []
+    assert not fetcher.awaits_replies()
+
+
+def test_the_first_host_decides_what_is_allowed_however_slow_its_look_up(names, engine):
+    names["silent.test"] = threading.Event()
+    fetcher = LocalFetcher(engine, Router(), 6, 60)
+    fetcher.submit(0, Request(urls.parse("silent.test")))
+    assert not fetcher.has_room(Request(urls.parse("127.0.0.1")))

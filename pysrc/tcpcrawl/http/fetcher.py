@@ -7,12 +7,15 @@ from functools import partial
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
 from tcpcrawl.http.connection import Connection
+from tcpcrawl.http.lookups import Lookups
 from tcpcrawl.http.messages import HTML_TYPES, Failure, Page, Request
 from tcpcrawl.http.routes import Router
 from tcpcrawl.http.server import Server
 from tcpcrawl.pipes import serve_pipes
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.urls import Url
+
+_FAILURE_SECONDS = 2  # So that a host's queue shares one failed look-up, yet the host may recover.
 
 
 class LocalFetcher:
@@ -30,6 +33,9 @@ class LocalFetcher:
         self._max_connections = connections
         self._timeout = timeout
         self._selector = selectors.DefaultSelector()
+        self._lookups = Lookups(self._selector, timeout)
+        self._being_found: set[str] = set()  # Hosts whose first request waits for a look-up.
+        self._failures: dict[str, tuple[float, Failure]] = {}  # By origin, with their expiry.
         self._servers: dict[str, Server] = {}  # By origin.
         self._connections: dict[str, list[Connection]] = {}  # By host: http and https share it.
         self._readers: dict[tuple[str, ...], RowReader] = {}
@@ -37,6 +43,10 @@ class LocalFetcher:
 
     def has_room(self, request: Request) -> bool:
         url, alone = request.url, request.alone
+        # Which addresses are allowed depends on the first host, not on the fastest name server.
+        is_undecided = self._being_found and self._router.started_in_public is None
+        if is_undecided or url.host in self._being_found:
+            return False
         server = self._servers.get(url.origin)
         connections = self._connections.get(url.host, [])
         # The first request goes by itself: its reply tells what the server can take.
@@ -48,14 +58,20 @@ class LocalFetcher:
 
     def awaits_replies(self) -> bool:
         hosts = self._connections.values()
-        return bool(self._ready) or any(each.waiting for of_host in hosts for each in of_host)
+        is_asking = any(each.waiting for of_host in hosts for each in of_host)
+        return bool(self._ready or self._being_found or is_asking)
 
     def submit(self, ticket: int, request: Request) -> None:
-        server = self._server_at(request.url)
-        if isinstance(server, Failure):
-            self._ready.append((ticket, Page(request, failure=server)))
-            return
-        self._connection_for(request, server).enqueue(ticket, request)
+        url = request.url
+        expiry, failure = self._failures.get(url.origin, (0, None))
+        if server := self._servers.get(url.origin):
+            self._connection_for(request, server).enqueue(ticket, request)
+        elif expiry > time.monotonic():
+            self._ready.append((ticket, Page(request, failure=failure)))
+        else:
+            self._being_found.add(url.host)
+            on_addresses = partial(self._on_addresses, ticket, request)
+            self._lookups.start(self._router.name_to_find(url), on_addresses)
         if request.rows:
             self._reader_for(request)  # It starts up while the first page is on its way.
 
@@ -87,6 +103,7 @@ class LocalFetcher:
         # Time spent elsewhere is not the server's: only what was overdue before this look expires.
         now = time.monotonic()
         serve_pipes(self._selector, 0 if self._ready else timeout)
+        self._lookups.expire(now)
         for connection in connections:
             if not connection.closed and connection.deadline < now:
                 connection.expire()
@@ -98,13 +115,15 @@ class LocalFetcher:
         ready, self._ready = self._ready, []
         return ready
 
-    def _server_at(self, url: Url) -> Server | Failure:
-        if url.origin not in self._servers:
-            way = self._router.way_to(url)
-            if isinstance(way, Failure):
-                return way
+    def _on_addresses(self, ticket: int, request: Request, addresses: list[str] | None) -> None:
+        url = request.url
+        self._being_found.remove(url.host)
+        way = self._router.way_to(url, addresses)
+        if isinstance(way, Failure):
+            self._failures[url.origin] = (time.monotonic() + _FAILURE_SECONDS, way)
+        else:
             self._servers[url.origin] = Server(way)
-        return self._servers[url.origin]
+        self.submit(ticket, request)
 
     def _connection_for(self, request: Request, server: Server) -> Connection:
         """An idle connection, else a new one, else the one with the shortest queue."""

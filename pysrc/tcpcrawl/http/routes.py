@@ -2,7 +2,6 @@
 
 import ipaddress
 import os
-import socket
 from typing import NamedTuple
 
 from tcpcrawl import urls
@@ -10,6 +9,8 @@ from tcpcrawl.errors import CommandError
 from tcpcrawl.http.messages import Failure, Trouble
 from tcpcrawl.stages.route import Route, Tls, Tunnel, basic_auth
 from tcpcrawl.urls import Url
+
+_NOT_ALLOWED = "a private address, which a robot or server reaches only with --allow-private"
 
 
 class Way(NamedTuple):
@@ -19,32 +20,41 @@ class Way(NamedTuple):
 
 
 class Router:
-    """Names are resolved here, once, so that the address that was checked is the one dialled."""
+    """A name is resolved once, so that the address that was checked is the one dialled."""
 
-    def __init__(self, ca_file: str | None = None, verify: bool = True) -> None:
+    def __init__(
+        self, ca_file: str | None = None, verify: bool = True, allow_private: bool = True
+    ) -> None:
         self._ca_file = ca_file
         self._verify = verify
-        self._started_in_public: bool | None = None
+        self._allow_private = allow_private  # False where strangers choose the URLs.
+        self.started_in_public: bool | None = None  # The first host that is found decides.
 
-    def way_to(self, url: Url) -> Way | Failure:
+    def name_to_find(self, url: Url) -> str:
+        proxy_text = _proxy_for(url)
+        return (_parse_proxy(proxy_text) if proxy_text else url).hostname
+
+    def way_to(self, url: Url, addresses: list[str] | None) -> Way | Failure:
+        """`addresses` are those of name_to_find(), or None if the name server did not answer."""
         proxy_text = _proxy_for(url)
         proxy = _parse_proxy(proxy_text) if proxy_text else None
         peer = proxy or url
-        try:
-            addresses = _addresses_of(peer.hostname)
-        except (OSError, UnicodeError):
-            reason = f"cannot find the proxy {peer.hostname}" if proxy else "no such host"
+        if not addresses:
+            reason = "no answer from the name server" if addresses is None else "no such host"
+            reason = f"cannot find the proxy {peer.hostname}" if proxy else reason
             return Failure(Trouble.UNREACHABLE, reason)
 
         # A proxy resolves names itself; all we can judge there is a name that is an address.
         public = [
             address for address in ([url.hostname] if proxy else addresses) if _is_public(address)
         ]
-        if self._started_in_public is None:
-            self._started_in_public = bool(public)
-        if self._started_in_public and not public:
+        if self.started_in_public is None:
+            self.started_in_public = bool(public)
+        if self.started_in_public and not public:
             return Failure(Trouble.REFUSED, "a private address, reached from a public site")
-        if self._started_in_public and not proxy:
+        if not self._allow_private and not public:
+            return Failure(Trouble.REFUSED, _NOT_ALLOWED)
+        if (self.started_in_public or not self._allow_private) and not proxy:
             addresses = public
 
         login = urls.login_in(proxy_text) if proxy else None
@@ -60,11 +70,6 @@ class Router:
             headers += f"Proxy-Authorization: {basic_auth(*login)}\r\n"
         routes = [Route(address, peer.port, tls) for address in addresses]
         return Way(routes, is_plain_proxy=bool(proxy) and not tls, headers=headers)
-
-
-def _addresses_of(hostname: str) -> list[str]:
-    found = socket.getaddrinfo(hostname.encode(), None, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
 def _is_public(host: str) -> bool:
