@@ -8,6 +8,8 @@ from argparse import Namespace
 from tcpcrawl import urls
 from tcpcrawl.cli.main import COMMANDS
 from tcpcrawl.cli.parser import Parser
+from tcpcrawl.cluster.roster import robots_of
+from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.store.catalog import Catalog, Outcome, Run, State, open_catalog
@@ -19,7 +21,7 @@ _DONE = {
     "pause": "Paused; 'tcpcrawl continue' goes on.",
     "continue": "The crawl goes on.",
     "skip": "Nothing more will be asked of {host}.",
-    "stop": "Stopped; 'crawler --resume' goes on.",
+    "stop": "Stopped; '{resume}' goes on.",
 }
 
 
@@ -43,7 +45,7 @@ def run(options: Namespace, program: str) -> None:
     with open_catalog(workspace.catalog) as catalog:
         last, is_running = catalog.run(), workspace.is_locked()
         if last and options.command == "status":
-            for name, value in _status(catalog, last, is_running).items():
+            for name, value in _status(catalog, last, is_running, workspace).items():
                 console.say(f"{name + ':':14}{value}")
             return
         if not last or not is_running:
@@ -53,23 +55,29 @@ def run(options: Namespace, program: str) -> None:
     Inbox(workspace.root, last.scratch).send(options.command, host)
     while options.command == "stop" and workspace.is_locked():
         time.sleep(0.02)
-    console.say(_DONE[options.command].format(host=host))
+    console.say(_DONE[options.command].format(host=host, resume=_resume_command(last, workspace)))
 
 
-def _status(catalog: Catalog, last: Run, is_running: bool) -> dict[str, str]:
+def _status(catalog: Catalog, last: Run, is_running: bool, workspace: Workspace) -> dict[str, str]:
     settings, counts = json.loads(last.settings), catalog.outcome_counts()
     saved = catalog.saved_totals()
     depth = "inf" if settings["depth"] is None else settings["depth"]
     is_stopped = not is_running and last.state in (State.RUNNING, State.PAUSED)
+    stopped = f"stopped; '{_resume_command(last, workspace)}' goes on"
+    robots = robots_of(f"{workspace.root}/{last.scratch}") if is_running else None
     return {
         "crawl": f"{settings['start']}, depth {depth}",
-        "state": "stopped; 'crawler --resume' goes on" if is_stopped else last.state,
+        "state": stopped if is_stopped else last.state,
         "successes": f"{saved.pages:,}",
         "failures": f"{counts.get(Outcome.BROKEN, 0):,}",
         "skipped": f"{counts.get(Outcome.SKIPPED, 0):,}",
         "mean size": size_in_words(saved.size / max(saved.pages, 1)),
         "recent hosts": ", ".join(catalog.recent_hosts()) or "none yet",
-    }
+    } | ({"robots": robots} if robots else {})
+
+
+def _resume_command(last: Run, workspace: Workspace) -> str:
+    return workspace.resume_command(Settings(**json.loads(last.settings)).command)
 
 
 def _known_host(typed: str, catalog: Catalog, last: Run) -> str:

@@ -1,0 +1,61 @@
+"""A robot: watches the broker for crawls, and works a shift for each."""
+
+import sys
+import time
+from functools import partial
+from multiprocessing.process import BaseProcess
+from typing import NamedTuple, NoReturn
+
+from tcpcrawl.cluster.broker import LEASE, Broker, BrokerAwayError, Patience
+from tcpcrawl.cluster.children import start_child
+from tcpcrawl.cluster.shift import Shift
+from tcpcrawl.cluster.streams import RobotEnd, running_crawls
+from tcpcrawl.engines import engine_named
+from tcpcrawl.errors import CommandError
+from tcpcrawl.report.console import Console
+from tcpcrawl.shell import open_shell
+
+MAX_CRAWLS = 16
+_LOOK_EVERY = 0.1  # Seconds.
+
+
+class Robot(NamedTuple):
+    broker: Broker
+    name: str
+    engine: str
+    batches: int  # At once, for each crawl.
+    allow_private: bool
+    console: Console
+
+
+def run_robot(robot: Robot) -> NoReturn:
+    patience = Patience(robot.broker, robot.console)
+    shifts: dict[str, BaseProcess] = {}
+    resting: dict[str, float] = {}  # Crawls whose shift failed, and when to try them again.
+    while True:
+        with patience.outlasting():
+            now = time.monotonic()
+            for crawl in [crawl for crawl, shift in shifts.items() if not shift.is_alive()]:
+                # If the fault is this machine's, other robots should get the batches first.
+                if shifts.pop(crawl).exitcode:
+                    resting[crawl] = now + 1.5 * LEASE
+            resting = {crawl: until for crawl, until in resting.items() if until > now}
+            for crawl in running_crawls(robot.broker):
+                if crawl not in shifts and crawl not in resting and len(shifts) < MAX_CRAWLS:
+                    shifts[crawl] = start_child(partial(_work_for, crawl, robot))
+        time.sleep(_LOOK_EVERY)
+
+
+def _work_for(crawl: str, robot: Robot) -> None:
+    streams = RobotEnd(robot.broker, crawl, robot.name)
+    try:
+        with open_shell() as shell:
+            if terms := streams.terms():
+                robot.console.say(f"Working for crawl {crawl}.")
+                engine = engine_named(robot.engine, shell)
+                Shift(streams, terms, engine, robot.batches, robot.allow_private).run()
+    except BrokerAwayError:  # The crawl's keys are gone, at its end, or the whole broker is.
+        pass
+    except (CommandError, OSError) as error:
+        Console().aside(f"Cannot work for crawl {crawl}: {error}")
+        sys.exit(1)

@@ -1,0 +1,181 @@
+"""A robot, the coordinator and the broker die in turn, and nothing is lost."""
+
+import signal
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from support.broker import Cluster, kill
+from support.commands import Lab, wait_until
+from support.scripted import linking, reply
+from tcpcrawl.cluster.broker import Broker, BrokerAwayError, Patience
+from tcpcrawl.cluster.losses import NOT_SENT, Losses
+from tcpcrawl.http.messages import Request, Trouble
+from tcpcrawl.report.console import Console
+from tcpcrawl.urls import parse
+
+PAGES = {f"{number}.html": f"page {number}".encode() for number in range(40)}
+EVERYTHING = PAGES | {"index.html": linking(*PAGES).encode()}
+
+
+@pytest.fixture
+def site(serve):
+    """Its second half waits for `.gate`, so that a crawl can be caught in the middle."""
+    gate, reached = threading.Event(), threading.Event()
+
+    def answer(request):
+        if int(request.target[1:-5]) >= 20:
+            reached.set()
+            gate.wait(60)
+        return reply(PAGES[request.target[1:]])
+
+    made = serve({"/": linking(*PAGES), None: answer})
+    made.gate, made.reached = gate, reached
+    yield made
+    gate.set()
+
+
+@contextmanager
+def crawling(lab, site, cluster):
+    with lab.start("crawler", site.url, 1, "--timeout", 60, "--broker", cluster.url) as crawler:
+        try:
+            yield crawler
+        finally:
+            crawler.kill()
+
+
+def finished(crawler):
+    out, err = crawler.communicate(timeout=120)
+    assert crawler.returncode == 0, err
+    return out + err
+
+
+def test_a_dead_robots_batches_go_to_another(one_lab, cluster, site):
+    first = cluster.start("robot")
+    with crawling(one_lab, site, cluster) as crawler:
+        assert site.reached.wait(60)
+        kill(first)
+        site.gate.set()
+        cluster.start("robot")
+        finished(crawler)
+    assert (one_lab.saved(), one_lab.broken()) == (EVERYTHING, [])
+
+
+def test_a_live_robot_keeps_its_batch_however_slow_the_server(one_lab, cluster, site):
+    cluster.start("robot")
+    with crawling(one_lab, site, cluster) as crawler:
+        assert site.reached.wait(60)
+        (batches,) = cluster.keys("*:batches")
+        threading.Event().wait(12)  # Longer than the lease.
+        assert cluster.redis.xpending(batches, "robots")["pending"] == 6
+        site.gate.set()
+        finished(crawler)
+    assert sorted(site.asked()) == sorted(["/", *(f"/{name}" for name in PAGES)])
+
+
+def test_a_dead_coordinator_is_resumed_and_its_keys_expire(one_lab, cluster, site):
+    cluster.start("robot")
+    with crawling(one_lab, site, cluster) as crawler:
+        assert site.reached.wait(60)
+        wait_until(lambda: len(one_lab.saved()) > 1)
+        crawler.kill()
+    left = cluster.keys()
+    assert left
+    assert all(cluster.redis.ttl(key) != -1 for key in left)
+    site.gate.set()
+    one_lab.run("crawler", "--resume", "--broker", cluster.url)
+    assert (one_lab.saved(), one_lab.broken()) == (EVERYTHING, [])
+    assert len(site.requests_for("/")) == 1
+
+
+@pytest.mark.parametrize("keeps_data", ["no", "yes"])
+def test_the_broker_may_restart(tmp_path, site, keeps_data):
+    lab = Lab(tmp_path)
+    with Cluster(tmp_path / "cluster", "--appendonly", keeps_data) as cluster:
+        robot = cluster.start("robot")
+        with crawling(lab, site, cluster) as crawler:
+            assert site.reached.wait(60)
+            cluster.kill_broker()
+            site.gate.set()
+            wait_until(lambda: "Waiting: cannot use the broker" in robot.said())
+            wait_until(lambda: "waiting for the broker" in lab.run("tcpcrawl", "status").stdout)
+            cluster.start_broker()
+            said = finished(crawler)
+    assert "Waiting: cannot use the broker" in said
+    assert "Going on" in said
+    assert (lab.saved(), lab.broken()) == (EVERYTHING, [])
+
+
+def test_a_robot_may_start_before_the_broker(one_lab, cluster, serve):
+    cluster.kill_broker()
+    robot = cluster.start("robot")
+    wait_until(lambda: "Waiting" in robot.said())
+    cluster.start_broker()
+    one_lab.crawl(serve({"/": "page"}).url, 0, "--broker", cluster.url)
+    assert one_lab.saved() == {"index.html": b"page"}
+
+
+def test_pauses_grow_to_thirty_seconds():
+    patience, pauses = Patience(Broker("redis://localhost"), Console(quiet=True)), []
+    for _ in range(10):
+        patience.on_failure(BrokerAwayError())
+        pauses.append(patience.pause)
+    assert pauses == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30, 30]
+
+
+def test_a_page_that_kills_every_robot_is_reported(one_lab, cluster, serve):
+    robots = [cluster.start("robot")]
+
+    def deadly(request):
+        kill(robots[-1])
+        (batches,) = cluster.keys("*:batches")
+        for entry in cluster.redis.xpending_range(batches, "robots", "-", "+", 100):
+            # Spares the test the wait for the lease to run out.
+            cluster.redis.xclaim(batches, "robots", "dead", 0, [entry["message_id"]], idle=60_000)
+        robots.append(cluster.start("robot"))
+        request.hang_up()
+
+    site = serve({"/": linking("deadly", "a", "b"), "/deadly": deadly, None: "page"})
+    result = one_lab.crawl(site.url, 1, "--connections", 1, "--broker", cluster.url)
+    assert f"1 cut off after 3 tries: its robot died or went silent: {site.url}deadly" in (
+        result.stdout
+    )
+    assert len(site.requests_for("/deadly")) == 3
+    assert (sorted(one_lab.saved()), one_lab.broken()) == (["a.html", "b.html", "index.html"], [])
+
+
+def test_last_tries_go_one_at_a_time():
+    losses, first, second = Losses(), Request(parse("a.test")), Request(parse("b.test"))
+    assert [losses.verdict_on(each, "why") for each in (first, second) * 2] == [NOT_SENT] * 4
+    losses.on_submit(first)
+    assert losses.must_wait(second)
+    assert not losses.must_wait(Request(parse("c.test")))
+    assert losses.verdict_on(first, "why").trouble is Trouble.SKIPPED
+    losses.on_return(first)
+    assert not losses.must_wait(second)
+
+
+def test_a_stalled_coordinator_does_not_fill_the_broker(one_lab, cluster, serve):
+    crawlers, body = [], reply(b"x" * 3_000_000, type="text/plain")
+
+    def stall_and_answer(request):
+        if len(site.asked()) == 2:
+            crawlers[0].send_signal(signal.SIGSTOP)
+        return body
+
+    site = serve({"/": linking(*range(30)), None: stall_and_answer}, server="Apache")
+    cluster.start("robot")
+    with one_lab.start(
+        "crawler", site.url, 1, "--connections", 1, "--broker", cluster.url
+    ) as crawler:
+        try:
+            crawlers.append(crawler)
+            scratch = cluster.folder / "tmp"
+            wait_until(lambda: len(list(scratch.glob("*/*"))) >= 20)  # They wait at the robot.
+            assert cluster.redis.info("memory")["used_memory"] < 25_000_000  # Of 90 MB.
+            crawler.send_signal(signal.SIGCONT)
+            finished(crawler)
+        finally:
+            crawler.kill()
+    assert len(one_lab.saved()) == 31
