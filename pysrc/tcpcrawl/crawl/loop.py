@@ -5,7 +5,8 @@ frontier → Request → Fetcher → Page → policy → files, catalog
 """
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from math import inf
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.admission import Admission
@@ -60,11 +61,14 @@ class Crawl:
         self.listed: list[Url] = []  # In the sitemaps.
         self.under_way = self.done = self._failures = 0
 
-    def walk(self, policy: Policy) -> None:
-        """Visit until the frontier is empty, or the policy has had enough."""
+    def walk(self, policy: Policy, seeds: Sequence[Url] = ()) -> None:
+        """Visit until the frontier is empty, or the policy has had enough.
+
+        Seeds take the place of the start pages. The loss of one is no more than a broken link.
+        """
         self._policy = policy
-        for start in self.scope.starts:
-            self.frontier.add(Visit(policy.identified(start), depth=0, is_start=True))
+        for url in seeds or self.scope.starts:
+            self.frontier.add(Visit(policy.identified(url), 0, is_start=not seeds, score=inf))
         self.run(self._visits())
 
     def progress(self) -> str:
@@ -98,7 +102,8 @@ class Crawl:
             else await self._client.fetch(request, referrer)
         )
         is_lost = page.failure and page.failure.trouble is Trouble.HOST_LOST
-        if page.failure and is_lost and request.url.host in self.scope.hosts:
+        is_only_site = request.url.host in self.scope.hosts and not self._settings.more_starts
+        if page.failure and is_lost and is_only_site:
             raise InterruptedCrawlError(page.failure.reason)
         return page
 
@@ -151,7 +156,8 @@ class Crawl:
             )
             visit = visit._replace(is_start=False)
 
-        record = record_of(visit, Outcome.REDIRECT, page)._replace(location=str(target or location))
+        whole = f"{target}{''.join(location.partition('#')[1:])}" if target else location
+        record = record_of(visit, Outcome.REDIRECT, page)._replace(location=whole)
         if not target or not self.admission.is_inside(target, visit.is_part):
             self._policy.record(record._replace(outcome=Outcome.OUTSIDE))
             return []
@@ -179,8 +185,8 @@ class Crawl:
         listing = await listed_pages(start.url, self._client, self._robots)
         for url, problem in listing.problems:
             self.admission.turn_away(str(url), problem)
-        self.listed = list(map(self._policy.identified, listing.pages))
-        visits = (Visit(url, depth=0) for url in self.listed if self.admission.is_inside(url))
+        self.listed = [url for url in listing.pages if self.admission.is_inside(url)]
+        visits = (Visit(self._policy.identified(url), depth=0) for url in self.listed)
         return [visit for visit in visits if not self.admission.objection_to(visit)]
 
 
