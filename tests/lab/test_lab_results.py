@@ -34,7 +34,7 @@ def solution(name):
 
 
 def disguised(code):
-    code = re.sub(r"\b(head|wave|known|text|value|one|dial|grab|snip)\b(?!/)", r"my_\1", code)
+    code = re.sub(r"(?<!Type: )\b(head|wave|known|text|value|one|dial|grab|snip)\b", r"my_\1", code)
     return re.sub(r"(?m)^ +|^# [A-Z].*", "", code)
 
 
@@ -95,7 +95,7 @@ def test_grades_csv_has_a_score_and_a_column_for_each_item(marks):
 def test_what_cannot_be_run_or_matched_is_listed_for_review(marks):
     assert "Review student-04_14: it is not a folder, a zip" in marks.said
     assert f"Review {ODD}: it fails the basic job: first-page" in marks.said
-    assert "Review group_15: the worksheet has no row for it" in marks.said
+    assert "Review group_15: the worksheet has no row with its number and name" in marks.said
     assert "Review student-02" not in marks.said
 
 

@@ -62,6 +62,7 @@ def test_init_takes_the_teachers_stop_words_and_site(one_lab):
     ("arguments", "status", "cause"),
     [
         ("init lab --stopwords none.txt", 1, "none.txt: No such file"),
+        ("init lab --stopwords /dev/null", 1, "holds no words"),
         ("init lab --site none", 1, "index.html"),
         ("init own/lab --site own", 1, "handed out with it"),
         ("serve none", 1, "no index.html"),

@@ -87,7 +87,7 @@ def _show(summary: Summary, names: list[str], console: Console) -> None:
         if grade.doubts:
             console.say(f"Review {grade.record.name}: {'; '.join(grade.doubts)}")
     for name in summary.not_in_worksheet:
-        console.say(f"Review {name}: the worksheet has no row for it")
+        console.say(f"Review {name}: the worksheet has no row with its number and name")
     if summary.pairs:
         console.say(f"Similar code: {counted(len(summary.pairs), 'pair')}, on the class page.")
     console.say(f"Wrote {', '.join(map(str, summary.written))} and a page for each student.")

@@ -24,6 +24,8 @@ def set_lab(folder: Path, stop_list: Path | None, site: Path | None) -> bool:
     lab = new_lab() if is_new else read_lab(teacher)
     if stop_list:
         lab = lab._replace(stop_words=read_stop_words(stop_list))
+        if not lab.stop_words:
+            raise CommandError(f"{stop_list} holds no words")
     folder.mkdir(parents=True, exist_ok=True)
     if is_new or stop_list:
         lab.save(teacher)

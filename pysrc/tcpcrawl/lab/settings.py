@@ -33,7 +33,7 @@ def read_toml(path: Path, keys: Collection[str]) -> dict[str, Any]:
 
 
 def check_format(path: Path, found: object) -> None:
-    if found != FORMAT:
+    if str(found) != str(FORMAT):
         raise CommandError(f"{path} has format {found!r}; this tcpcrawl reads format {FORMAT}")
 
 
