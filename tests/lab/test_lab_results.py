@@ -10,10 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 from lab_support import SOLUTIONS, grades, hand_in, model_files, record, scores, small_lab, zipped
-from playwright.sync_api import sync_playwright
 
 from support.commands import ROOT, Lab, the_one_line, write_tree
-from support.realservers import program
 from tcpcrawl.lab.items import ITEMS
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -145,7 +143,7 @@ def test_gradescope_gets_scaled_points_and_hidden_items_stay_hidden(marks):
 def test_the_evidence_is_kept_and_shellcheck_only_advises(marks):
     kept = record(marks.out, "student-02_12")
     assert (kept["seed"], len(kept["sha256"])) == ("a-secret-seed", 64)
-    assert kept["outcomes"]["first-page"]["runs"][0]["requests"] == ["GET / HTTP/1.0 -> 200"]
+    assert kept["outcomes"]["first-page"]["runs"][0]["requests"][0] == "GET / HTTP/1.0 -> 200"
     odd = record(marks.out, ODD)
     assert odd["outcomes"]["first-page"]["runs"][0]["output"].endswith(f"{HOSTILE}%1B[2J\ufffd")
     assert any("crawler:1:1" in line and "SC2164" in line for line in odd["advice"])
@@ -233,12 +231,8 @@ def test_results_of_format_1_still_open(one_lab):
     }
 
 
-def test_the_pages_in_a_browser(marks):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=program("chromium", "chromium-browser")
-        )
-        tab = browser.new_page(viewport={"width": 400, "height": 700})
+def test_the_pages_in_a_browser(marks, browser):
+    with browser.new_page(viewport={"width": 400, "height": 700}) as tab:
 
         def rows(table):
             return [row.split() for row in tab.locator(f"#{table} tr").all_inner_texts()]

@@ -13,6 +13,7 @@ from lab_support import hand_in, lost, model_files, record, small_lab
 from support.commands import ENVIRONMENT, ROOT, Lab, the_one_line, wait_until, write_tree
 from support.realservers import public_folder
 from tcpcrawl.lab import sandbox
+from tcpcrawl.lab.running.cures import cure_for
 from tcpcrawl.lab.running.job import Job, Limits
 from tcpcrawl.lab.running.watch import run_job
 
@@ -149,7 +150,7 @@ def test_where_the_sandbox_is_forbidden_grading_refuses_and_says_how_to_get_it(t
 )
 def test_each_way_of_forbidding_it_has_its_cure(tmp_path, setting, value, cure):
     write_tree(tmp_path, {setting: f"{value}\n"})
-    assert cure in sandbox.cure_for("bwrap: Permission denied", tmp_path)
+    assert cure in cure_for("bwrap: Permission denied", tmp_path)
 
 
 def test_a_missing_bubblewrap_is_named(monkeypatch, tmp_path):

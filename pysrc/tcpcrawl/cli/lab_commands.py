@@ -9,10 +9,10 @@ from tcpcrawl.lab import sandbox
 from tcpcrawl.lab.advice import has_shellcheck
 from tcpcrawl.lab.checking import check
 from tcpcrawl.lab.grading import Grader
+from tcpcrawl.lab.handing_out import set_lab
 from tcpcrawl.lab.practice import serve, site_in
 from tcpcrawl.lab.results.folder import Results, Summary
 from tcpcrawl.lab.results.moodle import Worksheet
-from tcpcrawl.lab.setting import set_lab
 from tcpcrawl.lab.settings import known_name
 from tcpcrawl.lab.sources import find_sources
 from tcpcrawl.lab.teacher import new_lab, read_lab

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from tcpcrawl import paths
+from tcpcrawl.lab.running.cures import INSTALL, cure_for
 from tcpcrawl.lab.running.gauges import breach_of
 from tcpcrawl.lab.running.job import Job, Limits, Started, Tree
 from tcpcrawl.lab.running.linux import listen_in_network_of
@@ -28,48 +29,18 @@ _SPARE_PROCESSES = 16  # The kernel's limit lies above ours, so that a breach ca
 _ENTER = """tar -xmC / <&{archive} && exec {archive}<&- &&
   ulimit -c 0 -n 1024 -u {processes} -v {kilobytes} && exec "$@" """
 
-_INSTALL = "run: sudo apt install bubblewrap (or: sudo dnf install bubblewrap)"
-_APPARMOR = (
-    "AppArmor forbids it, as Ubuntu does since 24.04. To allow it for bwrap alone, run: "
-    "echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) {{ userns, }}' | "
-    "sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
-)
-# A kernel setting, the value at which it forbids the sandbox, and the cure.
-_SETTINGS = (
-    ("kernel/apparmor_restrict_unprivileged_userns", "1", _APPARMOR),
-    (
-        "kernel/unprivileged_userns_clone",
-        "0",
-        "Run: sudo sysctl kernel.unprivileged_userns_clone=1",
-    ),
-    ("user/max_user_namespaces", "0", "Run: sudo sysctl user.max_user_namespaces=10000"),
-)
-_CONTAINER = (
-    "It needs user namespaces. In Docker, start the container with --security-opt "
-    "seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
-)
-
 
 def problem() -> str | None:
     """None if the sandbox works here. Otherwise what is wrong, and how to put it right."""
     if sys.platform != "linux":
         return "the sandbox needs Linux; grade on a Linux machine, or in a virtual one"
     if not shutil.which("bwrap"):
-        return f"the sandbox needs bubblewrap, which is not installed; {_INSTALL}"
+        return f"the sandbox needs bubblewrap, which is not installed; {INSTALL}"
     try:
         run_job(Job(["true"], "/", {}, site={"/": Reply(b"")}), Sandbox(Limits()))
     except (StartError, OSError) as error:
         return f"the sandbox cannot start ({error}). {cure_for(str(error))}"
     return None
-
-
-def cure_for(said: str, settings: Path = Path("/proc/sys")) -> str:
-    if "Unknown option" in said:
-        return "It needs bubblewrap 0.8 or later, as in Debian 12 and Ubuntu 24.04"
-    for name, forbidding, cure in _SETTINGS:
-        if (settings / name).exists() and (settings / name).read_text().strip() == forbidding:
-            return cure.format(bwrap=os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap"))
-    return _CONTAINER
 
 
 class Sandbox:
@@ -129,9 +100,8 @@ class Sandbox:
                 return {path: content for tree in trees for path, content in tree.items()}
 
             listener = stack.enter_context(listen_in_network_of(pid, 80)) if job.site else None
-            yield Started(
-                supervisor, listener, partial(breach_of, self.limits, proc, disks), finish
-            )
+            breach = partial(breach_of, self.limits, proc, disks)
+            yield Started(supervisor, listener, breach, finish)
 
     def _bwrap(self, job: Job, etc: dict[str, int], info: int) -> Iterator[str]:
         yield shutil.which("bwrap") or "bwrap"

@@ -9,7 +9,7 @@ from tcpcrawl.errors import CommandError
 from tcpcrawl.lab import settings
 from tcpcrawl.lab.rubric import BUILT_IN, Rubric, read_rubric
 from tcpcrawl.stages.stoplist import stoplist
-from tcpcrawl.store.workspace import write_whole
+from tcpcrawl.store.files import write_whole
 
 
 class Lab(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from tcpcrawl.lab import shellcode
 from tcpcrawl.lab.items import outgoing, tokenizing
 from tcpcrawl.lab.items.item import ANALYZER_WORKS, CRAWLER_WORKS, TOKENIZER_WORKS, item
-from tcpcrawl.lab.items.saving import expect_saved
+from tcpcrawl.lab.items.saving import expect_a_saved_page
 from tcpcrawl.lab.items.trial import Trial, expect, links, listed, page
 from tcpcrawl.lab.items.walking import expect_requests
 from tcpcrawl.lab.running.job import Run
@@ -19,8 +19,8 @@ _RESULT = r"(broken_?urls?|tokenizer|outgoing_?links|lexicon)\.txt|crawl\.db"
 _MANY_PAGES = 40
 
 
-def _expect_error(trial: Trial, run: Run) -> None:
-    expect(run.status, f"a status other than 0 from {trial.attempts[-1].call}", "status 0")
+def _expect_error(run: Run) -> None:
+    expect(run.status, "an error: a status other than 0", "status 0")
 
 
 def _expect_no_litter(trial: Trial, run: Run, pages: Iterable[str] = ()) -> None:
@@ -31,16 +31,13 @@ def _expect_no_litter(trial: Trial, run: Run, pages: Iterable[str] = ()) -> None
     def belongs(path: str) -> bool:
         name = posixpath.basename(path)
         is_in_tree = f"{path}/".startswith(f"{data}/")
-        is_page = name in names or (is_in_tree and name.endswith(".html"))
-        return (
-            is_page or bool(re.fullmatch(_RESULT, name)) or (is_in_tree and run.made[path] is None)
-        )
+        is_page_or_folder = name.endswith(".html") or run.made[path] is None
+        is_result = bool(re.fullmatch(_RESULT, name))
+        return is_result or name in names or (is_in_tree and is_page_or_folder)
 
     kept = set(filter(belongs, run.made))
     litter = sorted(run.made.keys() - kept - folders_of(kept))
-    expect(
-        not litter, f"only results after {trial.attempts[-1].call}", f"also {trial.shown(litter)}"
-    )
+    expect(not litter, "results, and no other new file", f"also {trial.shown(litter)}")
 
 
 @item(
@@ -50,8 +47,8 @@ def _expect_no_litter(trial: Trial, run: Run, pages: Iterable[str] = ()) -> None
     needs=CRAWLER_WORKS,
 )
 def crawler_usage(trial: Trial) -> None:
-    _expect_error(trial, trial.crawl_without_settings())
-    _expect_error(trial, trial.crawl({"": page()}, trial.word()))
+    _expect_error(trial.crawl_without_settings())
+    _expect_error(trial.crawl({"": page()}, trial.word()))
 
 
 @item(
@@ -63,7 +60,7 @@ def crawler_usage(trial: Trial) -> None:
 def analyzer_usage(trial: Trial) -> None:
     missing = f"{trial.saved_folder}/{trial.word()}.html"
     for arguments in ([], [trial.word()], [tokenizing.OPTION], [tokenizing.OPTION, missing]):
-        _expect_error(trial, trial.analyze(arguments, {"index.html": page(trial.word())}))
+        _expect_error(trial.analyze(arguments, {"index.html": page(trial.word())}))
 
 
 @item(
@@ -121,8 +118,7 @@ def analyzer_litter(trial: Trial) -> None:
     needs=CRAWLER_WORKS,
 )
 def no_curl(trial: Trial) -> None:
-    word = trial.word()
-    expect_saved(trial, trial.crawl({"": page(word)}, banned=("curl", "wget")), "", word)
+    expect_a_saved_page(trial, banned=("curl", "wget"))
 
 
 @item(

@@ -3,7 +3,7 @@
 import re
 
 from tcpcrawl.lab.items.item import CRAWLER_WORKS, item
-from tcpcrawl.lab.items.trial import Miss, Trial, expect, links, listed, page
+from tcpcrawl.lab.items.trial import Trial, expect, links, listed, page
 from tcpcrawl.lab.items.walking import asked_for, expect_requests
 from tcpcrawl.lab.running.job import Run
 from tcpcrawl.lab.server import Reply, refusal
@@ -15,11 +15,17 @@ def _files_with(word: str, run: Run) -> list[str]:
     return [path for path in found if "/data/" in path] or found
 
 
-def expect_saved(trial: Trial, run: Run, path: str, word: str) -> str:
+def _expect_saved(trial: Trial, run: Run, path: str, word: str) -> None:
     expect_requests(run, path)
-    if files := _files_with(word, run):
-        return files[0]
-    raise Miss(f"a file with the text of /{path}", f"none; it wrote {trial.shown(run.files)}")
+    instead = f"none; it wrote {trial.shown(run.files)}"
+    expect(_files_with(word, run), f"a file with the text of /{path}", instead)
+
+
+def expect_a_saved_page(trial: Trial, banned: tuple[str, ...] = ()) -> None:
+    """Either of two will do, since a crawler may stumble over a name for "/", or over links."""
+    word, (second,) = trial.word(), trial.pages(1)
+    run = trial.crawl({"": page(word, links(second)), second: page(word)}, banned=banned)
+    _expect_saved(trial, run, "", word)
 
 
 @item(
@@ -28,8 +34,7 @@ def expect_saved(trial: Trial, run: Run, path: str, word: str) -> str:
     r"Connection: close\r\n\r\n' $path $host >&5; then read from &5.",
 )
 def first_page(trial: Trial) -> None:
-    word = trial.word()
-    expect_saved(trial, trial.crawl({"": page(word)}), "", word)
+    expect_a_saved_page(trial)
 
 
 @item(
@@ -45,7 +50,7 @@ def saved_tree(trial: Trial) -> None:
     run = trial.crawl({"": page(links(*paths))} | {path: page(words[path]) for path in paths})
     host = re.escape(trial.saved_folder) + r"([:_-]\d+)?"  # With the port or without it.
     for path, word in words.items():
-        expect_saved(trial, run, path, word)
+        _expect_saved(trial, run, path, word)
         files = _files_with(word, run)
         expect(
             any(re.fullmatch(f"{host}/{re.escape(path)}", file) for file in files),
@@ -88,7 +93,7 @@ def content_types(trial: Trial) -> None:
     }
     run = trial.crawl({"": page(links(*site)), **site})
     for ending in wanted:
-        expect_saved(trial, run, paths[ending], words[ending])
+        _expect_saved(trial, run, paths[ending], words[ending])
     for ending, type in unwanted.items():
         kept = [path for path in run.made if path.endswith(f"/{paths[ending]}")]
         expect(not kept, f"no copy of /{paths[ending]}, which is {type}", trial.shown(kept))

@@ -73,9 +73,8 @@ class Trial(Names):
 
         # A crawler that reads the variables or the file may refuse other arguments.
         calls = [list(settings.values()), [], ["crawler.conf"]]
-        return self.first_taken(calls, run_with, lambda run: bool(run.requests) or not run.status)[
-            1
-        ]
+        _, run = self.first_taken(calls, run_with, lambda run: bool(run.requests) or not run.status)
+        return run
 
     def first_taken(
         self,
@@ -129,10 +128,8 @@ class Trial(Names):
         return listed([self.as_typed(path) for path in paths])
 
     def as_typed(self, path: str) -> str:
-        home = self._venue.home
-        return (
-            path.replace(f"{home}/lab", ".").replace(home, "~").replace(self.results, "/tmp/$USER")
-        )
+        path = path.replace(f"{self._venue.home}/lab", ".").replace(self._venue.home, "~")
+        return path.replace(self.results, "/tmp/$USER")
 
     def _job(self, program: str, arguments: list[str], site: Site) -> Job:
         script = self.submission.programs.get(program)

@@ -13,7 +13,7 @@ from tcpcrawl.lab.results.record import Record, read_record
 from tcpcrawl.lab.teacher import Lab, read_lab
 from tcpcrawl.report.tables import as_csv
 from tcpcrawl.shell import open_shell
-from tcpcrawl.store.workspace import write_whole
+from tcpcrawl.store.files import write_whole
 
 
 class Summary(NamedTuple):

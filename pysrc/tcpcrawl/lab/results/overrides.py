@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tcpcrawl.errors import CommandError
 from tcpcrawl.lab import settings
 from tcpcrawl.lab.rubric import Rubric
-from tcpcrawl.store.workspace import write_whole
+from tcpcrawl.store.files import write_whole
 from tcpcrawl.wording import printable
 
 WHOLE_SCORE = "score"

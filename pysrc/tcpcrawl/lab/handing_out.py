@@ -8,7 +8,7 @@ from tcpcrawl.errors import CommandError
 from tcpcrawl.lab.items import ITEMS
 from tcpcrawl.lab.submission import PROGRAMS, STARTER
 from tcpcrawl.lab.teacher import as_lines, new_lab, read_lab, read_stop_words
-from tcpcrawl.store.workspace import write_whole
+from tcpcrawl.store.files import write_whole
 
 _CODE = re.compile(r"</?\w+>|&#?\w+;|/tmp/\S*\w|exec \S*\w")  # What Markdown would swallow.
 
