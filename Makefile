@@ -4,7 +4,7 @@ PYTHON := PYTHONPATH=pysrc:tests $(TOOLS)/python
 SHELL_FILES := $(wildcard bin/* tests/bats/*.bats) .ci/run \
 	$(shell find examples lib pysrc tests -name '*.sh' -o -type f -name crawler -o -type f -name analyzer)
 
-.PHONY: install demo test test-tools lint bench clean
+.PHONY: install demo test test-tools lint bench fuzz clean
 
 install: # Sets up .venv, which then serves every user of this checkout.
 	@bin/run-python -m compileall -q pysrc
@@ -30,6 +30,9 @@ test-tools:
 bench: install # One job alone: make bench JOBS=lexicon
 	@bin/install-tools bench
 	$(PYTHON) bench/run.py $(JOBS)
+
+fuzz: test-tools # A minute for each target. One alone: make fuzz JOBS=css
+	$(PYTHON) fuzz/run.py $(JOBS)
 
 clean:
 	rm -rf .venv .venv-dev .*_cache .hypothesis dist

@@ -14,6 +14,7 @@ BEGIN {
 $1 in ordinary && NF > 1  { next }
 has_ordinary_shape()      { next }
 shape in row_start        { print offset(), row_start[shape] on_one_line(part[place[shape]]); next }
+shape in tag_of           { print offset(), tag_of[shape] fields_by_shape(); next }
 !at_page_end()            { read_new_markup() }
 at_page_end()             { turn_page() }
 
@@ -49,12 +50,24 @@ function find_wanted(    names, total, i) {
   return total_found
 }
 
-# The next tag of this shape has its one wanted value in the same place.
-function learn_shape() {
-  if (!repeatable || total_found > 1 || !(found[1] in part_number) || !shape_is_regular()) return
-  if (++total_learnt > MOST_REMEMBERED) return
-  row_start[shape] = tag OFS found[1] "="
-  place[shape] = part_number[found[1]]
+# The next tag of this shape has its wanted values in the same places.
+function learn_shape(    i) {
+  if (!repeatable || !shape_is_regular() || ++total_learnt > MOST_REMEMBERED) return
+  for (i = 1; i <= total_found; i++) {
+    if (!(found[i] in part_number)) return
+    label[shape, i] = OFS found[i] "="
+    place[shape, i] = part_number[found[i]]
+  }
+  if (total_found > 1) { tag_of[shape] = tag; return }
+  # Nearly every row has one value, and is worth a short cut.
+  row_start[shape] = tag label[shape, 1]
+  place[shape] = place[shape, 1]
+}
+
+function fields_by_shape(    text, i) {
+  for (i = 1; (shape, i) in place; i++)
+    text = text label[shape, i] on_one_line(part[place[shape, i]])
+  return text
 }
 
 # Raw text has no character references, so its "&" must not be taken for one later.

@@ -99,3 +99,11 @@ def test_a_newer_or_damaged_catalog_is_refused_and_left_alone(lab, site):
         for command in (("crawler", site.url, 1), ("analyzer", "lexicon"), ("tcpcrawl", "status")):
             assert cause in the_one_line(lab.run(*command, status=1))
         assert catalog.read_bytes() == content
+
+
+def test_a_page_that_has_moved_for_good_is_counted_once(one_lab, serve):
+    site = serve({"/": "<a href=old></a>", "/old": "word"})
+    one_lab.crawl(site.url)
+    site.pages |= {"/old": reply("", 301, location="/new"), "/new": "word"}
+    one_lab.crawl(site.url)
+    assert one_lab.analyze("lexicon").stdout == "1 word\n"

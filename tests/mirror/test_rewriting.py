@@ -75,6 +75,12 @@ def test_each_kind_of_link(lab, serve):
     assert not lab.folder.exists()
 
 
+def test_a_stray_byte_in_a_link_within_a_value(one_lab, serve):
+    page = b"<meta charset=utf-8><img alt=\xff srcset='/\xe2\x82.gif 1x, /i.gif 2x'>"
+    mirror(one_lab, serve({"/": reply(page), "/%EF%BF%BD.gif": image(), "/i.gif": image()}).url)
+    assert files_in(one_lab)["index.html"].endswith(b"\xff srcset='%EF%BF%BD.gif 1x, i.gif 2x'>")
+
+
 def test_stylesheets(lab, serve):
     site = serve({f"/img/{name}.gif": image() for name in "abc"})
     site.pages |= {

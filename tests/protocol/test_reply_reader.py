@@ -16,6 +16,7 @@ REPLIES = [
     ("GET", chunked(b"a\r\n\r\n", b"\r\n0\r\n\r\n"), 200, b"a\r\n\r\n\r\n0\r\n\r\n"),
     ("GET", CHUNKED + b"\r\n1;x=y\r\na\r\n1 \r\nb\r\n0\r\nTrailer: x\r\n\r\n", 200, b"ab"),
     ("GET", CHUNKED + b"Content-Length: 99\r\n\r\n1\r\na\r\n0\r\n\r\n", 200, b"a"),
+    ("GET", CHUNKED + b"\r\n1\r\na\r\n0\r\n\n", 200, b"a"),
     ("HEAD", OK + b"Content-Length: 10\r\n\r\n", 200, b""),
     ("HEAD", CHUNKED + b"\r\n", 200, b""),
     ("GET", b"HTTP/1.1 304 X\r\nContent-Length: 10\r\n\r\n", 304, b""),

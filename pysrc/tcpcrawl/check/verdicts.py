@@ -8,12 +8,11 @@ from urllib.parse import unquote
 from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Verdict
-from tcpcrawl.crawl.redirects import chain_from
+from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD, chain_from
 from tcpcrawl.http.messages import DEAD_FOR_ALL, HTML_TYPES, Trouble
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 
-_PERMANENT = (301, 308)
 _NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.
 _NO_EVIDENCE = (Trouble.SKIPPED, Trouble.RATE_LIMITED, Trouble.REFUSED, Trouble.HOST_LOST)
 _ANCHOR = re.compile(r"\t(?:id|name)=([^\t\n]*)")
@@ -54,7 +53,7 @@ class Judge:
             verdict, reason = Verdict.SOFT_404, "the same answer as for a made-up URL"
         link = Link(records[key].url, verdict, last.status or None, reason)
         for hop in hops:
-            if hop.status not in _PERMANENT or verdict != Verdict.OK:
+            if hop.status not in MOVED_FOR_GOOD or verdict != Verdict.OK:
                 break
             link = Link(link.url, Verdict.MOVED, hops[0].status, moved_to=hop.location)
         return Answer(link, last.key, all("#" not in hop.location for hop in hops))

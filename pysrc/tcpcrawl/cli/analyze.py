@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from argparse import SUPPRESS, Namespace
+from argparse import Namespace
 
 from tcpcrawl.analyze.pages import SavedPage, all_pages, one_page
 from tcpcrawl.cli.parser import Parser
@@ -27,6 +27,7 @@ _RESULTS = {
     _GRAPH: "graph.dot",
 }
 _OPTIONS = (*_RESULTS, _COMPARE)
+_CHOOSE = f"choose from {', '.join(_OPTIONS)}"
 _WORD_STEPS = {_TOKENIZER: TOKENIZER, _LEXICON: LEXICON}
 _FLAGS_OF = {
     **dict.fromkeys(("stage", "html", "trace", "mine"), (_COMPARE,)),
@@ -65,8 +66,10 @@ class _AnalyzerParser(Parser):
 
 def make_parser(program: str) -> Parser:
     parser = _AnalyzerParser(program, "OPTION [FILENAME | HOST] [FLAG...]", _DESCRIPTION, _EXAMPLES)
-    parser.add_argument("option", nargs="?", help=SUPPRESS)
-    parser.add_argument("subject", nargs="?", help=SUPPRESS)
+    parser.add_argument(
+        "option", nargs="?", type=_option, choices=_OPTIONS, metavar="OPTION", help="as above"
+    )
+    parser.add_argument("subject", nargs="?", metavar="FILENAME | HOST", help="what to read")
     parser.add_argument(
         "--stopwords", metavar="FILE", help="words to drop (default: ./stopwords.txt, or our own)"
     )
@@ -130,10 +133,15 @@ def run(options: Namespace, program: str) -> None:
     console.aside(f"Wrote {counted(lines, 'line')}{shown}: {path}")
 
 
+def _option(typed: str) -> str:
+    if typed not in _OPTIONS:
+        raise UsageError(f"unknown OPTION {typed!r}; {_CHOOSE}")
+    return typed
+
+
 def _check(options: Namespace) -> None:
-    if options.option not in _OPTIONS:
-        problem = f"unknown OPTION {options.option!r}" if options.option else "OPTION is missing"
-        raise UsageError(f"{problem}; choose from {', '.join(_OPTIONS)}")
+    if not options.option:
+        raise UsageError(f"OPTION is missing; {_CHOOSE}")
     if options.option in (_TOKENIZER, _COMPARE) and not options.subject:
         raise UsageError(f"{options.option} needs a FILENAME")
     given = [flag for flag in _FLAGS_OF if getattr(options, flag) is not None]

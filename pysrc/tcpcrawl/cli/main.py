@@ -27,7 +27,9 @@ COMMANDS = {
     "pause": ("control", "make the running crawl send no more requests for now"),
     "continue": ("control", "end a pause"),
     "skip": ("control", "make the running crawl leave a host out"),
-    "stop": ("control", "end the running crawl; 'crawler --resume' takes it up again"),
+    "stop": ("control", "end the running crawl; --resume takes it up again"),
+    "doctor": ("doctor", "say whether this machine's tools are fit"),
+    "completion": ("completion", "print the code for Tab completion in bash or zsh"),
 }
 
 

@@ -13,7 +13,7 @@ _EXAMPLES = """\
 
 
 def make_parser(program: str) -> Parser:
-    commands = "\n".join(f"  {name:10}{purpose}" for name, (_, purpose) in COMMANDS.items())
+    commands = "\n".join(f"  {name:12}{purpose}" for name, (_, purpose) in COMMANDS.items())
     description = f"A web crawler and text analyzer.\n\ncommands:\n{commands}"
     parser = Parser(program, "COMMAND [ARGUMENT...]", description, _EXAMPLES)
     parser.add_argument("words", nargs="*", help=SUPPRESS)

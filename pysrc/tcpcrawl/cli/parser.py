@@ -22,7 +22,9 @@ class Parser(argparse.ArgumentParser):
 
     def add_folder_option(self) -> None:
         self.add_argument(
-            "--dir", help="the results folder (default: $TCPCRAWL_DIR, or /tmp/$USER)"
+            "--dir",
+            metavar="DIR",
+            help="the results folder (default: $TCPCRAWL_DIR, or /tmp/$USER)",
         )
 
     def add_job_options(self, verbose_help: str) -> None:

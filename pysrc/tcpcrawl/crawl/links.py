@@ -69,7 +69,7 @@ def raw_links(page: Page, rows: str, kind: str, with_fragments: bool = False) ->
 
     texts = [(name, decode_attribute(raw)) for name, raw in dict.fromkeys(FIELD.findall(rows))]
     if page.body and page.media_type == "text/css":
-        texts.append(("#text", Source(page).text_at(slice(None))))
+        texts.append(("#text", Source(page).css))
     for name, text in texts:
         found |= dict.fromkeys(as_raw(each.link, with_fragments) for each in FINDERS[name](text))
     return found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from tcpcrawl.crawl.css import Span
+from tcpcrawl.crawl.css import Span, urls_in_css
 from tcpcrawl.crawl.embedded import FIELD, FINDERS
 from tcpcrawl.crawl.links import NO_FRAGMENT, WHOLE, as_raw
 from tcpcrawl.crawl.source import Source
@@ -19,7 +19,7 @@ class Mention(NamedTuple):
     end: int  # Before the fragment, if links are wanted without theirs.
     raw: str  # As `raw_links` gives it.
     field: str  # The attribute's name, or #text for a style element or a stylesheet.
-    tag: int = 0  # Its offset.
+    tag: int  # Its offset.
 
 
 def mentions(
@@ -27,7 +27,8 @@ def mentions(
 ) -> list[Mention]:
     """Of the wanted raw links, in the order of the page."""
     if source.is_css:
-        return list(_within(source, slice(0, None), "#text", wanted, with_fragments))
+        places = _places_within(source, slice(0, None), "#text", with_fragments)
+        return _wanted(urls_in_css(source.css), places, "#text", 0, wanted, with_fragments)
     found = []
     for field in (WHOLE if with_fragments else NO_FRAGMENT).finditer(rows):
         if field[1] in wanted:
@@ -38,10 +39,10 @@ def mentions(
                 end = mark.start()
             found.append(Mention(start, end, field[1], name, tag))
     for field in FIELD.finditer(rows):
-        if FINDERS[field[1]](decode_attribute(field[2])):
+        if spans := FINDERS[field[1]](decode_attribute(field[2])):
             tag, attribute = attribute_in(source, field, field[1])
-            within = _within(source, attribute.value, field[1], wanted, with_fragments)
-            found += (each._replace(tag=tag) for each in within)
+            places = _places_within(source, attribute.value, field[1], with_fragments)
+            found += _wanted(spans, places, field[1], tag, wanted, with_fragments)
     return sorted(found)
 
 
@@ -53,31 +54,33 @@ def attribute_in(source: Source, field: re.Match[str], name: str) -> tuple[int, 
     return tag, attributes_at(source.data, tag)[name.encode()]
 
 
-def _within(
-    source: Source, value: slice, field: str, wanted: Container[str], with_fragments: bool
-) -> Iterator[Mention]:
+def _wanted(
+    spans: list[Span],
+    places: Iterator[int],
+    field: str,
+    tag: int,
+    wanted: Container[str],
+    with_fragments: bool,
+) -> list[Mention]:
+    """The links are those that the crawl saw. Only their places come from the page's own bytes."""
+    raws = (as_raw(each.link, with_fragments) for each in spans)
+    found = zip(places, places, raws, strict=False)
+    return [Mention(start, end, raw, field, tag) for start, end, raw in found if raw in wanted]
+
+
+def _places_within(source: Source, value: slice, field: str, with_fragments: bool) -> Iterator[int]:
+    """The start and then the end of each link in a value."""
     written = source.text_at(value)
     text = written if field == "#text" else decode_attribute(written)
-    spans = [
-        each if with_fragments else _before_fragment(each, text) for each in FINDERS[field](text)
-    ]
+    spans = (s if with_fragments else _before_fragment(s, text) for s in FINDERS[field](text))
     positions = (position for each in spans for position in (each.start, each.end))
-    places = _in_bytes(
-        source, written, positions if text is written else raw_positions(written, positions)
-    )
-    for each, start, end in zip(spans, places, places, strict=False):
-        if (raw := as_raw(each.link, with_fragments)) in wanted:
-            yield Mention(value.start + start, value.start + end, raw, field)
+    last, place = 0, value.start
+    for position in positions if text is written else raw_positions(written, positions):
+        place += source.size_of(written[last:position])
+        last = position
+        yield place
 
 
 def _before_fragment(span: Span, text: str) -> Span:
     mark = re.search(r"\\?#", text[span.start : span.end])
     return span._replace(end=span.start + mark.start()) if mark else span
-
-
-def _in_bytes(source: Source, text: str, positions: Iterator[int]) -> Iterator[int]:
-    last = total = 0
-    for position in positions:
-        total += len(source.bytes_of(text[last:position]))
-        last = position
-        yield total

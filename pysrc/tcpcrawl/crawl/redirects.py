@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 MAX_REDIRECTS = 20
+MOVED_FOR_GOOD = (301, 308)
 
 
 def chain_from(key: str, onward: Mapping[str, str]) -> list[str]:

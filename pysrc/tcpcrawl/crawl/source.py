@@ -28,17 +28,17 @@ class Source:
             self.original, self._http_charset
         )
 
-    def text_at(self, place: slice) -> str:
-        piece = self.data[place]
-        if piece.isascii():
-            return piece.decode()
-        return piece.decode(self._codec, "surrogateescape").translate(_NO_STRAY_BYTES)
+    @property
+    def css(self) -> str:
+        return self.data.decode("ascii" if self.is_ascii else self._codec, "replace")
 
-    def bytes_of(self, text: str) -> bytes:
-        """As many as `text_at` took for this text."""
-        if text.isascii():
-            return text.encode()
-        return text.replace(_STRAY_BYTE, "?").encode(self._codec, "xmlcharrefreplace")
+    def text_at(self, place: slice) -> str:
+        """With a character of its own for each stray byte, so that `size_of` can undo it."""
+        piece = self.data[place]
+        return piece.decode() if piece.isascii() else piece.decode(self._codec, "surrogateescape")
+
+    def size_of(self, text: str) -> int:
+        return len(text if text.isascii() else text.encode(self._codec, "surrogateescape"))
 
     def as_original(self, data: bytes) -> bytes:
         """An edited copy of `data`, in the charset that the server sent."""
@@ -53,11 +53,6 @@ class Source:
     @cached_property
     def _codec(self) -> str:
         return "utf-8" if self._is_transcoded else _codec_for(self.charset)
-
-
-# A character that is never text stands for a byte that the charset has no meaning for.
-_STRAY_BYTE = "\ufdd0"
-_NO_STRAY_BYTES = dict.fromkeys(range(0xDC80, 0xDD00), _STRAY_BYTE)
 
 
 def _codec_for(charset: str) -> str:

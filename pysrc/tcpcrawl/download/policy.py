@@ -6,6 +6,7 @@ from tcpcrawl import urls
 from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.policy import Policy, Web, record_of
+from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD
 from tcpcrawl.crawl.robots import marks_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.download.copies import Copies
@@ -54,6 +55,8 @@ class SavePages(Policy):
 
     def record(self, record: VisitRecord) -> None:
         self._recorded.add(record.key)
+        if record.status in MOVED_FOR_GOOD and record.target_key != record.key:
+            self._note_gone(record.key)  # Or the lexicon would count the page under both URLs.
         self._on_record(record)
 
     def follow(self, visit: Visit, page: Page) -> list[Visit]:
@@ -177,7 +180,11 @@ class SavePages(Policy):
         return page
 
     def _note_if_gone(self, page: Page) -> None:
-        if page.status in GONE and (saved := self._copies.record_of(page.request.url.key)):
+        if page.status in GONE:
+            self._note_gone(page.request.url.key)
+
+    def _note_gone(self, key: str) -> None:
+        if saved := self._copies.record_of(key):
             self._copies.put(saved._replace(gone=True))
 
 

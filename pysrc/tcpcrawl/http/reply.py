@@ -126,7 +126,7 @@ class ReplyReader:
         # Chunks end with a blank line, which may have begun in the data before this.
         end = data.find(b"\n", start, start + 2) + 1
         if not end:
-            end = blank + 3 if (blank := data.find(b"\n\r\n", start)) >= 0 else len(data)
+            end = blank.end() if (blank := _BLANK_LINE.search(data, start)) else len(data)
         self._overhead += end - start
         self._pieces: list[bytes] = []
         self._parse(data[start:end])

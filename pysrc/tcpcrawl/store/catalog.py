@@ -50,7 +50,7 @@ class SavedFile(NamedTuple):
     start: str  # The key of the start page from which it was reached, and at what depth.
     depth: int
     noindex: bool
-    gone: bool  # It has since answered 404 or 410.
+    gone: bool  # It has since answered 404 or 410, or moved for good.
 
 
 class VisitRecord(NamedTuple):

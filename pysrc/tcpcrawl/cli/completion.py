@@ -1,0 +1,48 @@
+"""tcpcrawl completion SHELL"""
+
+from argparse import ArgumentParser, Namespace
+from importlib import import_module
+
+import shtab
+
+from tcpcrawl.cli.main import COMMANDS
+from tcpcrawl.cli.parser import Parser
+
+_DESCRIPTION = (
+    "Prints the code that makes Tab complete the commands and options of all three programs."
+)
+_EXAMPLES = """\
+  source <(PROGRAM bash)     in ~/.bashrc
+  source <(PROGRAM zsh)      in ~/.zshrc, after compinit"""
+_FILES = ("FILE", "OUT", "SUBMISSION", "URL | FOLDER", "FILENAME | HOST")
+
+
+def make_parser(program: str) -> Parser:
+    parser = Parser(program, "bash | zsh", _DESCRIPTION, _EXAMPLES)
+    parser.add_argument("shell", type=str.lower, choices=("bash", "zsh"))
+    return parser
+
+
+def run(options: Namespace, program: str) -> None:
+    tcpcrawl = ArgumentParser("tcpcrawl")
+    commands = tcpcrawl.add_subparsers(dest="command")
+    for name, (module, purpose) in COMMANDS.items():
+        parser = _parser_of(module, f"tcpcrawl {name}")
+        commands.add_parser(name, help=purpose, parents=[parser], add_help=False)
+    for each in (tcpcrawl, _parser_of("crawl", "crawler"), _parser_of("analyze", "analyzer")):
+        print(shtab.complete(each, options.shell))
+
+
+def _parser_of(module: str, program: str) -> ArgumentParser:
+    parser: ArgumentParser = import_module(f"tcpcrawl.cli.{module}").make_parser(program)
+    _mark_paths(parser)
+    return parser
+
+
+def _mark_paths(parser: ArgumentParser) -> None:
+    for action in parser._actions:
+        if action.metavar in (*_FILES, "DIR"):
+            vars(action)["complete"] = shtab.DIRECTORY if action.metavar == "DIR" else shtab.FILE
+        for each in action.choices.values() if isinstance(action.choices, dict) else ():
+            if isinstance(each, ArgumentParser):
+                _mark_paths(each)
