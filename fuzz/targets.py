@@ -11,8 +11,9 @@ from support.commands import AWKS
 from support.soup import PIECES, soup
 from support.twins import PAGE_STAGES, assert_script_gives, twin_outputs
 from tcpcrawl import urls
+from tcpcrawl.crawl.browser_links import BrowserLinks
 from tcpcrawl.crawl.css import urls_in_css
-from tcpcrawl.crawl.links import LINK_ROWS, raw_links, read_rows
+from tcpcrawl.crawl.links import LINK_ROWS
 from tcpcrawl.crawl.mentions import mentions
 from tcpcrawl.crawl.source import Source
 from tcpcrawl.engines.rows import Rows
@@ -104,17 +105,16 @@ def places(draw, folder):
         rows = Rows(links(data, *LINK_ROWS["browser"]).decode(errors="replace"))
         headers, body = {"content-type": "text/html; charset=utf-8"}, Body(f"{folder}/page", 0, "")
         page = Page(Request(urls.parse("localhost")), 200, headers, body, rows)
-        rows = read_rows(page, "browser")[1]
-        return raw_links(page, rows, "browser", with_fragments=True), Source(page), rows
+        return BrowserLinks(page, with_fragments=True)
 
     for _ in range(BATCH):
         with trying(data := mixed(draw, EMBEDDING, 25).encode(errors="surrogateescape")):
-            raws, source, rows = links_in(data)
-            found = mentions(source, rows, raws, with_fragments=True)
-            assert {each.raw for each in found} == set(raws)
+            before = links_in(data)
+            found = mentions(Source(before.page), before, before.raws.keys())
+            assert {each.raw for each in found} == set(before.raws)
             for each in reversed(found):
                 data = data[: each.start] + b"new" * (each.end > each.start) + data[each.end :]
-            assert set(links_in(data)[0]) <= {"new", ""}
+            assert set(links_in(data).raws) <= {"new", ""}
     return BATCH
 
 

@@ -28,7 +28,7 @@ class CheckLinks(Policy):
         self,
         settings: Settings,
         crawl: Crawl,
-        shelf: Shelf,
+        shelf: Shelf[Page],
         served_url: Callable[[Url], Url] | None,
     ) -> None:
         """`served_url` says where a folder's files are to be had."""
@@ -86,11 +86,9 @@ class CheckLinks(Policy):
             self.unwalked.pop(key, None)
             self._total_pages += 1
         self.walked[key] = is_page
-        judge, links = self._crawl.admission.judge, links_of(page, "browser").values()
-        rulings = (
-            judge(self.identified(link), visit.url, visit) for link in links if type(link) is Url
-        )
-        return [each for each in rulings if not isinstance(each, str)]
+        found = links_of(page, "browser").items()
+        links = {raw: self.identified(link) for raw, link in found if type(link) is Url}
+        return self._crawl.admission.admit(links, visit.url, visit)
 
     def _reason_to_leave(self, visit: Visit) -> str | None:
         if not self._crawl.scope.holds(visit.url):

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Callable, Hashable
+from functools import cache
 
 from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Referrer, Verdict
 from tcpcrawl.check.verdicts import Answer, Judge
-from tcpcrawl.crawl.links import raw_links, read_rows
+from tcpcrawl.crawl.browser_links import BrowserLinks
 from tcpcrawl.crawl.mentions import mentions
 from tcpcrawl.crawl.source import Source
 from tcpcrawl.stages.references import browser_text
 from tcpcrawl.stages.resolve import Malformed, Resolver
 from tcpcrawl.urls import Url
 
-_ACTION = re.compile(r"\taction=([^\t\n]*)")
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -29,7 +29,10 @@ class Survey:
         self._links: dict[tuple[str, str | None], Link] = {}  # By key and fragment.
         self._referrers: dict[str, list[Referrer]] = {}
         self._seen: set[Hashable] = set()
-        self._linked: set[str] = set()  # Keys that another page links to.
+        self._linked: set[Hashable] = set()  # What another page links to.
+        # By folder, the raw links that mean the same in all its pages, and are not to be listed.
+        self._settled: dict[str, set[str]] = {}
+        self._identity = cache(self._identity_of)
         self.pages = 0
 
     def links(self) -> list[Link]:
@@ -52,48 +55,54 @@ class Survey:
         self._seen.add(identity)
         self.pages += self._walk.walked[key]
         page = self._walk.shelf[key]
-        resolver, rows = read_rows(page, "browser")
-        raws = raw_links(page, rows, "browser", with_fragments=True)
+        links = BrowserLinks(page, with_fragments=True)
+        raws, resolver = set(links.raws), links.resolver()
         # Asked without its fields, a form's target may well fail. Only its absence proves anything.
-        for raw in _ACTION.findall(rows):
+        for raw in links.form_targets():
             answer = self._answer_for(resolver[raw])
-            if answer and answer.link.status not in (200, 404, 410) and f"href={raw}" not in rows:
-                raws.pop(raw, None)
+            if answer and answer.link.status not in (200, 404, 410):
+                raws.remove(raw)
         to_locate = self._judged(raws, resolver, key)
         if not to_locate:
             return
         source, url, line, counted = Source(page), page.request.url, 1, 0
-        for mention in mentions(source, rows, to_locate, with_fragments=True):
+        for mention in mentions(source, links, to_locate.keys()):
             line += len(_LINE_END.findall(source.data, counted, mention.start))
             counted = mention.start
             referrer = Referrer(str(url), line, self._file_of(url))
             self._referrers.setdefault(to_locate[mention.raw].url, []).append(referrer)
 
     def orphans_among(self, pages: list[Url], start: Url) -> list[str]:
-        linked = set(map(self._identity, self._linked))
-        linked.add(self._file_of(start))
+        linked = self._linked | {self._file_of(start)}
         if home := self._judge.answer_for(self._walk.identified(start).key):
             linked.add(self._identity(home.end))
         answers = (self._judge.answer_for(self._walk.identified(url).key) for url in pages)
         alive = (each for each in answers if each and each.end in self._walk.walked)
         return sorted({each.link.url for each in alive if self._identity(each.end) not in linked})
 
-    def _judged(self, raws: dict[str, None], resolver: Resolver, own_key: str) -> dict[str, Link]:
+    def _judged(self, raws: set[str], resolver: Resolver, own_key: str) -> dict[str, Link]:
         """Those of a page's links whose referrers the report lists."""
+        settled = self._settled.setdefault(resolver.folder, set())
         answers: dict[str, Answer | None] = {}
         to_locate = {}
-        for raw in raws:
-            text = browser_text(raw)
-            address, mark, fragment = text.partition("#")
+        for raw in raws - settled:
+            address, mark, fragment = browser_text(raw).partition("#")
             if address not in answers:
                 answers[address] = self._answer_for(resolver[address.replace("&", "&amp;")])
-            if answer := answers[address]:
-                link = self._link(answer, fragment if mark else None)
-                if link.verdict is not Verdict.OK or self._all_referrers:
-                    to_locate[raw] = link
-        ends = {answer.end for answer in answers.values() if answer} - self._linked
-        self._linked |= {end for end in ends if self._identity(end) != self._identity(own_key)}
+            answer = answers[address]
+            link = answer and self._link(answer, fragment if mark else None)
+            if link and (link.verdict is not Verdict.OK or self._all_referrers):
+                to_locate[raw] = link
+            elif address in resolver and raw.isascii() and not self._is_same_page(answer, own_key):
+                settled.add(raw)
+        ends = {
+            each.end for each in answers.values() if each and not self._is_same_page(each, own_key)
+        }
+        self._linked.update(map(self._identity, ends))
         return to_locate
+
+    def _is_same_page(self, answer: Answer | None, own_key: str) -> bool:
+        return answer is not None and self._identity(answer.end) == self._identity(own_key)
 
     def _answer_for(self, target: Url | Malformed | None) -> Answer | None:
         if isinstance(target, Malformed):
@@ -106,7 +115,7 @@ class Survey:
             self._links[name] = self._judge.link_to(answer, fragment)
         return self._links[name]
 
-    def _identity(self, key: str) -> Hashable:
+    def _identity_of(self, key: str) -> Hashable:
         """The same for all URLs of one page, such as dir/ and dir/index.html."""
         if key not in self._walk.walked:
             return key

@@ -1,6 +1,6 @@
 """Decides which links become visits, and keeps count of the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import record_of
@@ -36,6 +36,18 @@ class Admission:
         streak = streak_to(link, referrer, source.streak)
         visit = Visit(link, depth, referrer, (), streak, False, is_part)
         return self.objection_to(visit) or visit
+
+    def admit(
+        self, links: Mapping[str, Link], referrer: Url, source: Visit, parts: Container[str] = ()
+    ) -> list[Visit]:
+        """The visits that a page's links call for."""
+        is_news, depth = self._frontier.is_news, source.depth + 1
+        rulings = (
+            self.judge(link, referrer, source, raw in parts)
+            for raw, link in links.items()
+            if type(link) is not Url or is_news(link.key, depth)  # Most are not.
+        )
+        return [each for each in rulings if not isinstance(each, str)]
 
     def is_inside(self, url: Url, is_part: bool = False) -> bool:
         if self._scope.reaches(url, is_part):

@@ -23,7 +23,7 @@ class Span(NamedTuple):
     link: str  # With that text's own escapes undone.
 
 
-@lru_cache(maxsize=32)  # The pages of a site repeat their styles.
+@lru_cache(maxsize=32)  # A mirror reads a stylesheet again, to rewrite it.
 def urls_in_css(css: str) -> list[Span]:
     if not _MAY_HOLD_URLS.search(css):
         return []

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from tcpcrawl.crawl.css import Span, urls_in_css
+from tcpcrawl.stages.references import decode_attribute
 
 _REFRESH = re.compile(
     r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*\S))""",
@@ -37,3 +39,8 @@ FINDERS: dict[str, Callable[[str], list[Span]]] = {
     "#text": urls_in_css,
     "content": url_in_refresh,
 }
+
+
+@lru_cache(maxsize=256)  # The pages of a site repeat their styles.
+def spans_in(name: str, raw: str) -> list[Span]:
+    return FINDERS[name](decode_attribute(raw))

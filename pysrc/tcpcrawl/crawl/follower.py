@@ -24,16 +24,16 @@ class Follower:
         self.unfollowed_pages = 0
 
     def follow(self, visit: Visit, page: Page) -> list[Visit]:
-        ban = self._ban_on(visit, page)
-        if ban and not self._narrator:
-            return []
-        links = links_of(page, self._settings.links, with_fragments=bool(self._narrator))
-        judge, referrer = self._crawl.admission.judge, page.request.url
-        rulings = [ban or judge(link, referrer, visit) for link in links.values()]
-        if self._narrator:
-            self._narrator.on_links(
-                links, [each if isinstance(each, str) else None for each in rulings]
-            )
+        ban, kind, referrer = self._ban_on(visit, page), self._settings.links, page.request.url
+        if not self._narrator:
+            return [] if ban else self._crawl.admission.admit(links_of(page, kind), referrer, visit)
+        links = links_of(page, kind, with_fragments=True)
+        rulings = [
+            ban or self._crawl.admission.judge(each, referrer, visit) for each in links.values()
+        ]
+        self._narrator.on_links(
+            links, [each if isinstance(each, str) else None for each in rulings]
+        )
         return [each for each in rulings if not isinstance(each, str)]
 
     def _ban_on(self, visit: Visit, page: Page) -> str | None:

@@ -4,8 +4,7 @@ import re
 
 from tcpcrawl.http.messages import Page
 from tcpcrawl.stages.index import LAB_ROWS
-from tcpcrawl.stages.references import decode_attribute
-from tcpcrawl.stages.resolve import Link, Resolver, resolver_for
+from tcpcrawl.stages.resolve import Link, resolver_for
 
 _BROWSER_ROWS = (
     *LAB_ROWS,
@@ -18,63 +17,25 @@ _BROWSER_ROWS = (
 )
 LINK_ROWS = {"lab": LAB_ROWS, "all": _BROWSER_ROWS, "browser": _BROWSER_ROWS}
 
-_VALUE = r"\t(?:href|src|data|poster|background|xlink:href|action)="
-WHOLE = re.compile(_VALUE + r"([^\t\n]*)")
+_VALUE = r"([^\t\n]*)"
 # Up to the fragment, so that the many links into one page count as one. "&#38;" starts none.
-NO_FRAGMENT = re.compile(_VALUE + r"([^\t\n#]*(?:(?<=&)#[^\t\n#]*)*)")
+_ADDRESS = r"([^\t\n#]*(?:(?<=&)#[^\t\n#]*)*)"
 
-# A browser never asks for these URLs with a GET: they name a server, a service or an author.
-_SERVICES = r"preconnect|dns-prefetch|pingback|webmention|edituri|profile|openid[\w.]*"
-_NO_LINK = re.compile(
-    rf"\tlink\thref=[^\t\n]*\t(?:rev=|rel= *(?i:(?:{_SERVICES}) *)+(?=[\t\n]))"
-    r"|\tform\taction=[^\t\n]*\tmethod= *(?i:post|dialog)"
-)
-_FORM = re.compile(r"\tform\taction=[^\t\n]*")
-_PART_ROW = re.compile(
-    r"\t(?:link\t[^\n]*rel=[^\t\n]*(?i:stylesheet|icon|preload|manifest)"
-    r"|(?!(?:a|area|form|link|meta)\t)[a-z]++\t|(?=style=))[^\n]*"
-)
+
+def fields_after(start: str) -> dict[bool, re.Pattern[str]]:
+    """Patterns for a link in a row, by whether its fragment is wanted."""
+    return {True: re.compile(start + _VALUE), False: re.compile(start + _ADDRESS)}
+
+
+_LAB = fields_after(r"\t(?:href|src)=")
 
 
 def links_of(page: Page, kind: str, with_fragments: bool = False) -> dict[str, Link]:
     """The page's links, each by its raw text."""
-    resolver, rows = read_rows(page, kind)
-    return {raw: resolver[raw] for raw in raw_links(page, rows, kind, with_fragments)}
-
-
-def parts_of(page: Page) -> set[str]:
-    """The raw text of the links that the page needs in order to be shown."""
-    rows = "\n".join(_PART_ROW.findall(read_rows(page, "browser")[1]))
-    return set(raw_links(page, rows, "browser"))
-
-
-def without_forms(rows: str) -> str:
-    return _FORM.sub("", rows)
-
-
-def read_rows(page: Page, kind: str) -> tuple[Resolver, str]:
-    """The page's resolver, good until the next call, and the rows in which all URLs are links."""
-    url, (rows, charset) = page.request.url, page.rows
-    resolver, rows = resolver_for(url, rows, charset, lab_rules=kind != "browser")
-    return resolver, rows if kind == "lab" else _NO_LINK.sub("", rows)
-
-
-def raw_links(page: Page, rows: str, kind: str, with_fragments: bool = False) -> dict[str, None]:
-    """Each once, in order. One that is part of a value is written as if it were a whole one."""
-    found = dict.fromkeys((WHOLE if with_fragments else NO_FRAGMENT).findall(rows))
     if kind == "lab":
-        return found
-    from tcpcrawl.crawl.embedded import FIELD, FINDERS
-    from tcpcrawl.crawl.source import Source
+        resolver, rows = resolver_for(page.request.url, *page.rows)
+        return resolver.all_of(_LAB[with_fragments].findall(rows))
+    from tcpcrawl.crawl.browser_links import BrowserLinks
 
-    texts = [(name, decode_attribute(raw)) for name, raw in dict.fromkeys(FIELD.findall(rows))]
-    if page.body and page.media_type == "text/css":
-        texts.append(("#text", Source(page).css))
-    for name, text in texts:
-        found |= dict.fromkeys(as_raw(each.link, with_fragments) for each in FINDERS[name](text))
-    return found
-
-
-def as_raw(link: str, with_fragment: bool) -> str:
-    link = link if with_fragment else link.partition("#")[0]
-    return re.sub("[\t\n\r]", "", link).replace("&", "&amp;")
+    links = BrowserLinks(page, with_fragments)
+    return links.resolver(lab_rules=kind == "all").all_of(links.raws)

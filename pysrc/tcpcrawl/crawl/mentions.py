@@ -1,49 +1,66 @@
 """The exact bytes at which a page mentions its links: for their lines, and for rewriting them."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
+from tcpcrawl.crawl.browser_links import ANCHOR, OTHER, BrowserLinks, as_raw
 from tcpcrawl.crawl.css import Span, urls_in_css
-from tcpcrawl.crawl.embedded import FIELD, FINDERS
-from tcpcrawl.crawl.links import NO_FRAGMENT, WHOLE, as_raw
+from tcpcrawl.crawl.embedded import FIELD, FINDERS, spans_in
 from tcpcrawl.crawl.source import Source
 from tcpcrawl.stages.html import Attribute, attributes_at
 from tcpcrawl.stages.references import decode_attribute, raw_positions
 
+_FEW = 5
 _FRAGMENT = re.compile(rb"(?<!&)#")
 
 
 class Mention(NamedTuple):
     start: int
     end: int  # Before the fragment, if links are wanted without theirs.
-    raw: str  # As `raw_links` gives it.
+    raw: str  # As BrowserLinks has it.
     field: str  # The attribute's name, or #text for a style element or a stylesheet.
     tag: int  # Its offset.
 
 
-def mentions(
-    source: Source, rows: str, wanted: Container[str], with_fragments: bool = False
-) -> list[Mention]:
+def mentions(source: Source, links: BrowserLinks, wanted: Set[str]) -> list[Mention]:
     """Of the wanted raw links, in the order of the page."""
+    with_fragments = links.with_fragments
     if source.is_css:
         places = _places_within(source, slice(0, None), "#text", with_fragments)
         return _wanted(urls_in_css(source.css), places, "#text", 0, wanted, with_fragments)
-    found = []
-    for field in (WHOLE if with_fragments else NO_FRAGMENT).finditer(rows):
+
+    found, fields = [], _anchors(links, wanted & links.anchors.keys())
+    if not wanted.isdisjoint(links.others):
+        fields += OTHER[with_fragments].finditer(links.other_rows)
+        for field in FIELD.finditer(links.other_rows):
+            if spans := spans_in(field[1], field[2]):
+                tag, attribute = attribute_in(source, field, field[1])
+                places = _places_within(source, attribute.value, field[1], with_fragments)
+                found += _wanted(spans, places, field[1], tag, wanted, with_fragments)
+    for field in fields:
         if field[1] in wanted:
-            name = field[0][1:].partition("=")[0]
+            name = field[0].partition("=")[0].rpartition("\t")[2]
             tag, attribute = attribute_in(source, field, name)
             start, end = attribute.value.start, attribute.value.stop
             if not with_fragments and (mark := _FRAGMENT.search(source.data, start, end)):
                 end = mark.start()
             found.append(Mention(start, end, field[1], name, tag))
-    for field in FIELD.finditer(rows):
-        if spans := FINDERS[field[1]](decode_attribute(field[2])):
-            tag, attribute = attribute_in(source, field, field[1])
-            places = _places_within(source, attribute.value, field[1], with_fragments)
-            found += _wanted(spans, places, field[1], tag, wanted, with_fragments)
     return sorted(found)
+
+
+def _anchors(links: BrowserLinks, raws: Set[str]) -> list[re.Match[str]]:
+    """Searching for a few links is quicker than reading all."""
+    rows, pattern = links.page.rows.text, ANCHOR[links.with_fragments]
+    if len(raws) > _FEW:
+        return list(pattern.finditer(rows))
+    found = []
+    for raw in raws:
+        place = -1
+        while (place := rows.find(f"\ta\thref={raw}", place + 1)) >= 0:
+            if (field := pattern.match(rows, place)) and field[1] == raw:
+                found.append(field)
+    return found
 
 
 def attribute_in(source: Source, field: re.Match[str], name: str) -> tuple[int, Attribute]:
@@ -59,7 +76,7 @@ def _wanted(
     places: Iterator[int],
     field: str,
     tag: int,
-    wanted: Container[str],
+    wanted: Set[str],
     with_fragments: bool,
 ) -> list[Mention]:
     """The links are those that the crawl saw. Only their places come from the page's own bytes."""

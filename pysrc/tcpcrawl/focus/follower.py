@@ -5,9 +5,9 @@ import random
 import re
 from urllib.parse import unquote_plus
 
+from tcpcrawl.crawl.browser_links import BrowserLinks, as_raw
 from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.crawl.links import as_raw, parts_of, raw_links, read_rows
 from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.focus.aims import Aims
@@ -37,10 +37,11 @@ class ScoringFollower(Follower):
     def follow_best(self, visit: Visit, page: Page, reading: Reading) -> list[Visit]:
         if self._ban_on(visit, page):
             return []
-        resolver, rows = read_rows(page, "browser")
-        not_pages = parts_of(page) - set(_FRAME.findall(rows))
+        links = BrowserLinks(page)
+        resolver = links.resolver()
+        not_pages = links.parts() - set(_FRAME.findall(links.other_rows)) - links.anchors.keys()
         pages, files = {}, {}
-        for raw in raw_links(page, rows, "browser"):
+        for raw in links.anchors | links.others:
             url = resolver[raw]
             if not isinstance(url, Url) or url.key == visit.url.key:
                 continue

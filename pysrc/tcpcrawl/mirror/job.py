@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from tcpcrawl import urls
+from tcpcrawl.crawl.browser_links import BrowserLinks
 from tcpcrawl.crawl.shelf import Shelf
 from tcpcrawl.download.job import Job, Means
 from tcpcrawl.errors import CommandError
@@ -33,7 +34,7 @@ class Mirror(Job):
             means = means._replace(fetcher=Recorder(means.fetcher, file, warc, means.secrets))
         super().__init__(means)
         self._copies = MirrorCopies(self._workspace, self._catalog, self._ledger)
-        self._shelf = Shelf(self._shell)
+        self._shelf: Shelf[BrowserLinks] = Shelf(self._shell)
         self._policy = CopySite(
             self._settings,
             self._crawl,
@@ -60,7 +61,7 @@ class Mirror(Job):
 
         total_links, dead_ends = linker.dead_ends(self._folder)
         facts = Facts(
-            start=f"{self._folder}/{linker.file_for(scope.start.key)}",
+            start=f"{self._folder}/{linker.file_for(scope.start)}",
             files=len(fetched),
             size=None if self._is_skeleton else self._catalog.saved_totals().size,
             written=publisher.written,

@@ -3,9 +3,9 @@
 import os
 from collections.abc import Callable
 
+from tcpcrawl.crawl.browser_links import BrowserLinks
 from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.crawl.links import links_of, parts_of, without_forms
 from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.policy import Web
 from tcpcrawl.crawl.settings import Settings
@@ -38,16 +38,22 @@ class MirrorCopies(Copies):
 class PartsFollower(Follower):
     """Where links are not followed, a page still gets what it needs in order to be shown."""
 
+    def __init__(self, settings: Settings, crawl: Crawl, shelf: Shelf[BrowserLinks]) -> None:
+        super().__init__(settings, crawl, more_rows=REWRITTEN_ROWS)
+        self._shelf = shelf
+
     def follow(self, visit: Visit, page: Page) -> list[Visit]:
-        if page.media_type not in DOCUMENT_TYPES:
+        if not page.body or page.media_type not in DOCUMENT_TYPES:
             return []
-        page = page._replace(rows=page.rows._replace(text=without_forms(page.rows.text)))
-        links, parts = links_of(page, "browser"), parts_of(page)
+        links = BrowserLinks(page)
+        self._shelf.put(visit.url.key, links)
+        raws, parts, forms = links.raws, links.parts(), links.form_targets()
         if not self._crawl.scope.holds(visit.url) or self._ban_on(visit, page):
-            links = {raw: link for raw, link in links.items() if raw in parts}
-        judge, referrer = self._crawl.admission.judge, page.request.url
-        rulings = (judge(link, referrer, visit, raw in parts) for raw, link in links.items())
-        return [each for each in rulings if not isinstance(each, str)]
+            raws = dict.fromkeys(raw for raw in raws if raw in parts)
+        for raw in forms - parts:
+            raws.pop(raw, None)
+        found = links.resolver().all_of(raws)
+        return self._crawl.admission.admit(found, page.request.url, visit, parts)
 
 
 class CopySite(SavePages):
@@ -58,15 +64,14 @@ class CopySite(SavePages):
         catalog: Catalog,
         copies: Copies,
         ledger: Ledger,
-        shelf: Shelf,
+        shelf: Shelf[BrowserLinks],
         on_record: Callable[[VisitRecord], None],
     ) -> None:
         types = DOCUMENT_TYPES if settings.aims["skeleton"] else ANY_TYPE
-        self.follower = PartsFollower(settings, crawl, more_rows=REWRITTEN_ROWS)
+        self.follower = PartsFollower(settings, crawl, shelf)
         super().__init__(settings, catalog, copies, self.follower, on_record, types)
         self._scope = crawl.scope
         self._site = ledger.site
-        self._shelf = shelf
         self.mendable: set[str] = set()  # Keys for which another run may have more luck.
 
     async def visit(self, visit: Visit, web: Web) -> Page:
@@ -75,9 +80,7 @@ class CopySite(SavePages):
             if saved := self._copies.record_of(visit.url.key):
                 self._copies.remove(saved)
             raise CommandError(f"that folder is a mirror of {self._site}; choose another")
-        if page.is_ok and page.body and page.media_type in DOCUMENT_TYPES:
-            self._shelf.put(visit.url.key, page)
-        elif _may_pass(page):
+        if _may_pass(page):
             self.mendable.add(visit.url.key)
         return page
 

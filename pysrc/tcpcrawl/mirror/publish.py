@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from tcpcrawl.crawl.browser_links import BrowserLinks
 from tcpcrawl.crawl.shelf import Shelf
 from tcpcrawl.download.index_pages import other_url_of
 from tcpcrawl.http.messages import timestamp_of
@@ -43,7 +44,9 @@ class Publisher:
         self.edited: list[str] = []  # Files that the user has changed, which are left alone.
         self.written = 0
 
-    def publish(self, shelf: Shelf, aliases: Mapping[str, str], keeps_others: bool) -> Linker:
+    def publish(
+        self, shelf: Shelf[BrowserLinks], aliases: Mapping[str, str], keeps_others: bool
+    ) -> Linker:
         """Prepare every file, note that in the ledger, and only then move each into place."""
         self._sources = {entry.path: self._fetched[key] for key, entry in self._entries.items()}
         paths = {entry.key: entry.path for entry in self._others() if keeps_others and entry.key}
@@ -105,7 +108,9 @@ class Publisher:
         keys = [url.key, other.key] if other and other.key not in self._fetched else [url.key]
         return filter(None, map(self._ledger.by_key.get, keys))
 
-    def _prepared(self, entry: Entry, shelf: Shelf, linker: Linker) -> tuple[Entry, str | None]:
+    def _prepared(
+        self, entry: Entry, shelf: Shelf[BrowserLinks], linker: Linker
+    ) -> tuple[Entry, str | None]:
         """The entry as it will be, and the file to move there unless the one in place will do."""
         _, _, source, digest, _ = self._fetched[entry.key]
         is_document = source is not None and entry.key in shelf

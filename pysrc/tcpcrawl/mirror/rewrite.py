@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tcpcrawl.crawl.browser_links import BrowserLinks
 from tcpcrawl.crawl.css import charset_of_stylesheet
-from tcpcrawl.crawl.links import raw_links, read_rows
 from tcpcrawl.crawl.mentions import Mention, attribute_in, mentions
 from tcpcrawl.crawl.source import Source
 from tcpcrawl.http.messages import Page
@@ -28,31 +28,34 @@ class Edit(NamedTuple):
 
 
 def rewritten(
-    page: Page, path: str, linker: Linker, is_ascii: Callable[[str], bool]
+    links: BrowserLinks, path: str, linker: Linker, is_ascii: Callable[[str], bool]
 ) -> bytes | None:
     """None if it works as it is. `is_ascii` says that of the style or script at a path."""
-    resolver, rows = read_rows(page, "browser")
-    links = linker.rewritten(path, {raw: resolver[raw] for raw in raw_links(page, rows, "browser")})
-    changed = {raw: link.text for raw, link in links.items() if link.text is not None}
-    guards, bases = list(_GUARD.finditer(rows)), list(_BASE.finditer(page.rows.text))
+    page, resolver = links.page, links.resolver()
+    changed = linker.changes(path, links.raws.keys(), resolver)
+    guards = list(_GUARD.finditer(links.unusual_rows))
+    bases = list(_BASE.finditer(links.unusual_rows))
     if not (changed or guards or bases or page.charset):
         return None
 
     source = Source(page)
     edits = [
         Edit(each.start, each.end, _escaped(changed[each.raw], each))
-        for each in (mentions(source, rows, changed) if changed else ())
+        for each in mentions(source, links, changed.keys())
     ]
+    parts = {
+        raw: file
+        for raw in (links.others if guards or page.charset else ())
+        if (file := linker.file_for(resolver[raw]))
+    }
     if guards:
-        copied = {raw for raw, link in links.items() if link.file}
-        local_tags = {each.tag for each in mentions(source, rows, copied)}
+        local_tags = {each.tag for each in mentions(source, links, parts.keys())}
         guards = [each for each in guards if attribute_in(source, each, each[1])[0] in local_tags]
     for field in (*guards, *bases):
         whole = attribute_in(source, field, field[1])[1].whole
         edits.append(Edit(whole.start, whole.stop))
     # A style or a script that names no charset has that of its page.
-    files = (link.file for link in links.values() if link.file)
-    if page.charset and not (source.is_ascii and all(map(is_ascii, files))):
+    if page.charset and not (source.is_ascii and all(map(is_ascii, parts.values()))):
         edits += _charset_declaration(source, page)
     return source.as_original(_applied(edits, source.data)) if edits else None
 

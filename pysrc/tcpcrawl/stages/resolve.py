@@ -1,6 +1,7 @@
 """From the rows of the `links` stage to URLs. Both engines use this."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
 
@@ -56,10 +57,14 @@ class Resolver(dict[str, Link]):
     """Resolved links by their raw text. Most mean the same in every page of a folder."""
 
     def __init__(self, url: str, own_host: str, charset: str, lab_rules: bool) -> None:
-        self.page = url
+        self.page = self.folder = url
         self._own_host = own_host
         self._charset = charset
         self._text_of = link_text if lab_rules else browser_text
+
+    def all_of(self, raws: Iterable[str]) -> dict[str, Link]:
+        distinct = dict.fromkeys(raws)
+        return dict(zip(distinct, map(self.__getitem__, distinct), strict=True))
 
     def __missing__(self, raw: str) -> Link:
         text = self._text_of(raw)
