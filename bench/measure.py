@@ -4,11 +4,16 @@ import ctypes
 import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from support.realservers import free_port, listening
+
+ROOT = Path(__file__).resolve().parent.parent
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -60,3 +65,11 @@ def run_once(tool, server=None):
     log = server.take_log() if server else []
     ports = {line.client_port for line in log}
     return Figures(seconds, cpu, int(said.split()[-1]) / 1024, len(log), len(ports))
+
+
+@contextmanager
+def delayed(server, round_trip_ms=20):
+    port = free_port()
+    arguments = map(str, (ROOT / "bench/latency.py", port, server.port, round_trip_ms))
+    with listening([sys.executable, *arguments], port):
+        yield f"127.0.0.1:{port}"

@@ -7,16 +7,13 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import trustme
-from measure import Tool, in_turns, run_once
+from measure import ROOT, Tool, delayed, in_turns, run_once
 
-from support.realservers import REAL_SITES, apache, free_port, listening, nginx
+from support.realservers import REAL_SITES, apache, nginx
 
-ROOT = Path(__file__).resolve().parent.parent
-ROUND_TRIP_MS = 20
 WGET_STATUSES = (0, 8)  # 8: some link was broken.
 
 # How many times as fast as each peer we mean to be.
@@ -29,7 +26,11 @@ TARGETS = {
     ("unchanged-20ms", "wget2"): 3,
     ("lexicon", "lexbor"): 1.5,
     ("outgoing", "lexbor"): 1,
+    ("mirror-20ms", "wget2"): 3,
+    ("check-20ms", "wget2"): 2,
 }
+SCRIPTS = ("inputs", "focus", "robots", "grading")  # Jobs with no peer, each in a file of its own.
+LYCHEE = Path(sys.executable).with_name("lychee")
 
 
 class Bench:
@@ -81,6 +82,34 @@ class Bench:
         ):
             url = f"http://{host}/index.html"
             return self._race([self._ours(url), self._wget2(url)], server)
+
+    def mirror_20ms(self, site):
+        with apache(site) as server, delayed(server) as host:
+            url = f"http://{host}/index.html"
+            ours = self._tool("ours", [ROOT / "bin/tcpcrawl", "mirror", url])
+            peer = self._wget2(url, "-k", "-p", "--domains=127.0.0.1", tags=[])
+            figures = in_turns([ours, peer], self.rounds, server)
+        # Names with a query are spelled differently.
+        theirs = {
+            path.relative_to(self.work / "wget2").parts[1:]
+            for path in (self.work / "wget2").rglob("*.*")
+            if path.is_file()
+        }
+        plain = (parts for parts in theirs if "?" not in parts[-1] and parts != ("robots.txt",))
+        if lacking := [parts for parts in plain if not self.work.joinpath("ours", *parts).exists()]:
+            sys.exit(f"wget2 has files that we lack: {lacking[:5]}")
+        return figures
+
+    def check_20ms(self, site):
+        with apache(site) as server, delayed(server) as host:
+            url = f"http://{host}/index.html"
+            tools = [self._check("-r", url), self._wget2(url, "--spider", tags=[])]
+            return in_turns(tools, self.rounds, server)
+
+    def check_folder(self, site):
+        options = ["--offline", "--no-progress", "--include-fragments", "--root-dir", site]
+        peer = Tool("lychee", [LYCHEE, *options, f"{site}/**/*.html"], statuses=(0, 2))
+        return in_turns([self._check(site), peer], self.rounds)
 
     def lexicon(self, site):
         return self._analysis(site, "lexicon", "lexicon")
@@ -140,12 +169,16 @@ class Bench:
             name, [ROOT / "crawler", url, depth, "--engine", engine, *options, "--dir"]
         )
 
+    def _check(self, *subject):
+        command = [ROOT / "bin/tcpcrawl", "check", *subject, "--internal-only", "--fail-on", "none"]
+        return Tool("ours", command)
+
     def _wget(self, url):
         options = ["-q", "-r", "-l", "inf", "-np", "--follow-tags=a,link,script"]
         return self._tool("wget", ["wget", url, *options, "-P"], WGET_STATUSES)
 
-    def _wget2(self, url, *extra, threads=8, name=None):
-        options = ["-q", "-r", "-l", "0", "-np", "--ignore-tags=img", f"--max-threads={threads}"]
+    def _wget2(self, url, *extra, threads=8, name=None, tags=("--ignore-tags=img",)):
+        options = ["-q", "-r", "-l", "0", "-np", *tags, f"--max-threads={threads}"]
         name = name or ("wget2" if threads == 8 else f"wget2-{threads}")
         return self._tool(name, ["wget2", url, *options, *extra, "-P"], WGET_STATUSES)
 
@@ -154,14 +187,6 @@ class Bench:
         images = [f"-*.{ending}" for ending in ("png", "gif", "jpg", "svg")]
         command = ["httrack", url, "-q", "-Q", "-C0", "-I0", *unleashed, *images, "-O"]
         return self._tool("httrack", command)._replace(max_rounds=1)
-
-
-@contextmanager
-def delayed(server):
-    port = free_port()
-    arguments = map(str, (ROOT / "bench/latency.py", port, server.port, ROUND_TRIP_MS))
-    with listening([sys.executable, *arguments], port):
-        yield f"127.0.0.1:{port}"
 
 
 def html_files(folder):
@@ -200,13 +225,20 @@ def report(job, by_site):
 
 def main():
     jobs = [name.replace("_", "-") for name in vars(Bench) if not name.startswith("_")]
-    parser = argparse.ArgumentParser(description=f"Jobs: {', '.join(jobs)}")
-    parser.add_argument("jobs", nargs="*", default=jobs)
+    parser = argparse.ArgumentParser(description=f"Jobs: {', '.join([*jobs, *SCRIPTS])}")
+    parser.add_argument("jobs", nargs="*", default=[*jobs, *SCRIPTS])
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         del os.environ[name]  # Loopback only.
-    for command in ([ROOT / "crawler"], ["wget"], ["wget2"], ["httrack"], [sys.executable]):
+    for command in (
+        [ROOT / "crawler"],
+        ["wget"],
+        ["wget2"],
+        ["httrack"],
+        [LYCHEE],
+        [sys.executable],
+    ):
         print(subprocess.check_output([*command, "--version"], text=True).strip().splitlines()[0])
     print(f"{os.cpu_count()} cores; the median of {options.rounds} rounds")
 
@@ -214,6 +246,10 @@ def main():
     with tempfile.TemporaryDirectory(prefix="tcpcrawl-bench-", dir="/dev/shm") as work:
         bench = Bench(Path(work), options.rounds)
         for job in options.jobs:
+            if job in SCRIPTS:
+                print(f"\n{job}", flush=True)
+                subprocess.run([sys.executable, ROOT / f"bench/{job}.py"], check=True)
+                continue
             measure = getattr(bench, job.replace("-", "_"))
             lines += report(job, {name: measure(site) for name, site in REAL_SITES.items()})
     print(f"\nHow many times as fast as each peer we are: geometric mean ({', '.join(REAL_SITES)})")

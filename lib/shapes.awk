@@ -3,9 +3,15 @@
 # read_markup() is exact but slow, and pages repeat the same few tags. So a stage calls remember()
 # on a tag that means nothing to it, and then passes over its like with one look-up in `ordinary`.
 
-BEGIN { MOST_REMEMBERED = 4000 }
+BEGIN {
+  MOST_REMEMBERED = 4000
+  # Only if its quotes do nothing but enclose values does a shape stand for all tags that have it.
+  TAG_AND_NAMES = "^/?[a-zA-Z][a-zA-Z0-9-]*([ \t\n\r]+[a-zA-Z0-9:_-]+"
+  REGULAR      = TAG_AND_NAMES "(=\"\")?)*[ \t\n\r]*/?$"
+  REGULAR_BARE = TAG_AND_NAMES "(=\"\"|=[^ \t\n\f\r\"'=]+)?)*[ \t\n\r]*/?$"
+}
 
-# Tags that differ only in their values have one shape: a href="x" and a href='y' are a href="".
+# Tags that differ only in their values have one shape: a href="x" and a href=y are a href="".
 # This sets `shape`, and leaves the values in part[2], part[4] and so on.
 function has_ordinary_shape(    total, i) {
   shape = "<"  # No tag's.
@@ -15,14 +21,24 @@ function has_ordinary_shape(    total, i) {
   if (total % 2 == 0) return 0  # The ">" is inside quotes.
   shape = part[1]
   for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
+  if (shape ~ /=[^"]/ && shape ~ REGULAR_BARE) total = quote_bare_values(total)
   if (!(shape in ordinary)) return 0
   if (total == 3) add_ordinary($1)  # With several values, it will hardly come again.
   return 1
 }
 
-# Only if its quotes do nothing but enclose values does a shape stand for all tags that have it.
+# Minified pages leave out what quotes they can. This puts them back, and splits again.
+function quote_bare_values(total,    markup, i) {
+  for (i = 1; i <= total; i += 2) {
+    gsub(/=[^ \t\n\r]+/, "&\"", part[i]); gsub(/=/, "=\"", part[i])
+    markup = markup part[i] (i < total ? part[i + 1] "\"" : "")
+  }
+  gsub(/=[^ \t\n\r"]+/, "=\"\"", shape)
+  return split(markup, part, /"/)
+}
+
 function shape_is_regular() {
-  return shape ~ /^\/?[a-zA-Z][a-zA-Z0-9-]*([ \t\n\r]+[a-zA-Z0-9:_-]+(="")?)*[ \t\n\r]*\/?$/
+  return shape ~ REGULAR
 }
 
 function remember() {

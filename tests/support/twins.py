@@ -8,7 +8,7 @@ from tcpcrawl.engines.twins import run_twin
 PAGE_STAGES = {
     "text": ("text",),
     "links": ("links", "a.href", "link.href", "script.src"),
-    "more links": ("links", "a.href", "a.title", "*.id", "style.#text", "script.#text"),
+    "more links": ("links", "a.href", "a.title", "p.k", "*.id", "style.#text", "script.#text"),
 }
 
 
