@@ -124,7 +124,9 @@ def test_pauses_grow_to_thirty_seconds():
     assert pauses == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30, 30]
 
 
-def test_a_page_that_kills_every_robot_is_reported(one_lab, cluster, serve):
+@pytest.fixture
+def deadly_site(cluster, serve):
+    """Whichever robot asks for /deadly is killed, and a new one started."""
     robots = [cluster.start("robot")]
 
     def deadly(request):
@@ -136,7 +138,18 @@ def test_a_page_that_kills_every_robot_is_reported(one_lab, cluster, serve):
         robots.append(cluster.start("robot"))
         request.hang_up()
 
-    site = serve({"/": linking("deadly", "a", "b"), "/deadly": deadly, None: "page"})
+    return serve({"/": linking("deadly", "a", "b"), "/deadly": deadly, "/a": "a", "/b": "b"})
+
+
+def test_a_page_that_kills_every_robot_fails_a_check(one_lab, cluster, deadly_site):
+    options = ("--connections", 1, "--broker", cluster.url)
+    report = one_lab.check("-r", deadly_site.url, *options, status=1)
+    assert report.verdicts == {"/": "ok", "/a": "ok", "/b": "ok", "/deadly": "unverified"}
+    assert "cut off after 3 tries" in report.said
+
+
+def test_a_page_that_kills_every_robot_is_skipped_by_the_crawler(one_lab, cluster, deadly_site):
+    site = deadly_site
     result = one_lab.crawl(site.url, 1, "--connections", 1, "--broker", cluster.url)
     assert f"1 cut off after 3 tries: its robot died or went silent: {site.url}deadly" in (
         result.stdout

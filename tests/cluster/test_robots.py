@@ -3,6 +3,7 @@
 import os
 import random
 import re
+import shutil
 import threading
 import time
 from contextlib import contextmanager
@@ -65,6 +66,29 @@ def test_a_check_of_several_hosts_equals_that_of_one_machine(one_lab, cluster, s
     expected = one_lab.check("-r", site.url, status=1)
     assert set(expected.verdicts.values()) == {"ok", "broken", "missing-fragment", "moved"}
     assert one_lab.check("-r", site.url, "--broker", cluster.url, status=1).links == expected.links
+
+
+def test_a_focused_crawl_equals_that_of_one_machine(cluster, serve, tmp_path):
+    def page(request):
+        links = (f"{request.target[1:]}{word}" for word in ("x", "tea", "y", ".pdf"))
+        return f"<title>{request.target}</title>{linking(*links)}"
+
+    site = serve({None: page, "/.pdf": reply("file", type="application/pdf")})
+    cluster.start("robot")
+    aims = ("--keyword", "tea=2", "--max-pages", 12, "--accept", "pdf", "--file-delay", 0)
+    results = []
+    for options in ((), ("--broker", cluster.url)):
+        lab = Lab(tmp_path)
+        lab.run("tcpcrawl", "focus", site.url, *aims, *options)
+        files = (path for path in lab.folder.glob("*/**/*") if path.is_file())
+        results.append({path: path.read_bytes() for path in files})
+        shutil.rmtree(lab.folder)
+    assert {path.relative_to(lab.folder).parts[0] for path in results[0]} == {
+        "data",
+        "found",
+        "files",
+    }
+    assert results[1] == results[0]
 
 
 class Crowd:

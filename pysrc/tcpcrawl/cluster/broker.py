@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from tcpcrawl import __version__
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 
-PREFIX = "tcpcrawl:1"  # Of every key. The number rises when a message changes its shape.
+PREFIX = f"tcpcrawl:{__version__}"  # Of every key, as each release has its own messages.
 LIFETIME = 30  # Seconds that a key outlives its owner.
 LEASE = 10  # Seconds without a sign of life, after which a worker's work goes to another.
 TRIES = 3  # For work that its workers keep losing.

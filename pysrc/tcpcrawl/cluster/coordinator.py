@@ -67,6 +67,7 @@ class Coordinator:
         self._unsent: dict[str, list[_Ticketed]] = {}  # By host, until the next poll.
         self._sent: dict[str, _Sent] = {}  # By the batch's name.
         self._batches_of: Counter[str] = Counter()  # By host.
+        self._batch_sizes: dict[str, int] = {}  # For hosts that are too slow for a full one.
         self._finished: list[str] = []  # Batches that the broker has yet to forget.
         self._ready: list[tuple[int, Page]] = []
         self._next_beat = self._not_before = 0.0
@@ -89,7 +90,7 @@ class Coordinator:
             return False
         host = request.url.host
         free = self._connections - self._batches_of[host]
-        has_place = len(self._unsent.get(host, ())) < free * BATCH_SIZE
+        has_place = len(self._unsent.get(host, ())) < free * self._batch_sizes.get(host, BATCH_SIZE)
         return has_place and time.monotonic() >= self._not_before
 
     def awaits_replies(self) -> bool:
@@ -175,6 +176,7 @@ class Coordinator:
         if not batch or answer.number not in batch.unanswered:  # Too late: it was given up.
             return
         ticket, request = batch.unanswered.pop(answer.number)
+        self._fit_batch_size(batch.host, answer)
         body = None
         if answer.page.body:
             writer = BodyWriter(self._shell.scratch_name(), "", len(content))
@@ -183,6 +185,14 @@ class Coordinator:
         self._hand_over(ticket, answer.page._replace(request=request, body=body))
         if not batch.unanswered:
             self._finish(answer.batch)
+
+    def _fit_batch_size(self, host: str, answer: Answer) -> None:
+        """Else one connection to a slow host would hold its whole queue, while the others idle."""
+        size = self._batch_sizes.get(host, BATCH_SIZE)
+        if answer.page.failure == NOT_SENT:
+            self._batch_sizes[host] = min(size, max(answer.number, 1))
+        elif answer.number == size - 1:
+            self._batch_sizes[host] = min(2 * size, BATCH_SIZE)
 
     def _lose(self, name: str, reason: str) -> None:
         if name in self._sent:

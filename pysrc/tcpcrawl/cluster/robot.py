@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple, NoReturn
@@ -54,8 +55,8 @@ def _work_for(crawl: str, robot: Robot) -> None:
                 robot.console.say(f"Working for crawl {crawl}.")
                 engine = engine_named(robot.engine, shell)
                 Shift(streams, terms, engine, robot.batches, robot.allow_private).run()
-    except BrokerAwayError:  # The crawl's keys are gone, at its end, or the whole broker is.
-        pass
     except (CommandError, OSError) as error:
-        Console().aside(f"Cannot work for crawl {crawl}: {error}")
-        sys.exit(1)
+        with suppress(BrokerAwayError):  # The robot's own loop will say so.
+            if streams.terms():  # Else the crawl has ended, and its keys went with it.
+                Console().aside(f"Cannot work for crawl {crawl}: {error}")
+                sys.exit(1)

@@ -45,7 +45,7 @@ class Shift:
         self._submitted: dict[int, tuple[_Work, int, Request]] = {}
         self._answers: deque[Answer] = deque()
         self._refusals: dict[str, str] = {}
-        self._next_beat = self._next_look = 0.0
+        self._next_beat = 0.0
 
     def run(self) -> None:
         """Until a batch turns out to have gone to another robot, as after a long sleep."""
@@ -57,29 +57,17 @@ class Shift:
                     return
             if (is_beat or self._answers or self._refusals) and self._streams.may_send():
                 self._send_parcel()
-            held = self._held()
-            room = min(self._most_batches - len(held), _MOST_AT_A_TIME)
-            if room > 0 and (not held or time.monotonic() >= self._next_look):
-                self._take(room, seconds=0 if held or self._refusals else BEAT / 2)
-            if held or self._working:
-                self._fetch(seconds=_STEP / 4 if self._answers or not self._next_look else _STEP)
+            has_taken = self._take()
+            if self._held():
+                self._fetch(seconds=0 if has_taken else _STEP / 4 if self._answers else _STEP)
 
     def _held(self) -> set[str]:
         return self._working.keys() | {answer.batch for answer in self._answers}
 
-    def _fetch(self, seconds: float) -> None:
-        for work in self._working.values():
-            self._advance(work)
-        for ticket, page in self._fetcher.poll(seconds):
-            self._on_page(*self._submitted.pop(ticket), page)
-        for work in [work for work in self._working.values() if not (work.unsent or work.awaited)]:
-            # Before its last answer leaves, which lets the coordinator open another connection.
-            self._fetcher.hang_up(work.name)
-            del self._working[work.name]
-
-    def _take(self, most: int, seconds: float) -> None:
-        entries = self._streams.take(most, seconds)
-        self._next_look = 0 if entries else time.monotonic() + _STEP
+    def _take(self) -> bool:
+        held = len(self._held())
+        room = min(self._most_batches - held, _MOST_AT_A_TIME)
+        entries = self._streams.take(room, seconds=0 if held else BEAT / 2) if room else []
         for name, fields in entries:
             try:
                 batch = read_batch(fields.get(b"batch", b""))
@@ -89,6 +77,23 @@ class Shift:
             if batch.started_in_public is not None:
                 self._router.started_in_public = batch.started_in_public
             self._working[name] = _Work(name, deque(enumerate(batch.requests)))
+        return bool(entries)
+
+    def _fetch(self, seconds: float) -> None:
+        """For that long, or until a batch is done: the coordinator has the next one waiting."""
+        until = time.monotonic() + seconds
+        while True:
+            for work in self._working.values():
+                self._advance(work)
+            for ticket, page in self._fetcher.poll(max(until - time.monotonic(), 0)):
+                self._on_page(*self._submitted.pop(ticket), page)
+            done = [work for work in self._working.values() if not (work.unsent or work.awaited)]
+            for work in done:
+                # Before its last answer leaves, which lets the coordinator open another connection.
+                self._fetcher.hang_up(work.name)
+                del self._working[work.name]
+            if done or time.monotonic() >= until:
+                return
 
     def _advance(self, work: _Work) -> None:
         if time.monotonic() > work.deadline:
