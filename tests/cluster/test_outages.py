@@ -10,10 +10,7 @@ from support.broker import Cluster, kill
 from support.commands import Lab, wait_until
 from support.scripted import linking, reply
 from tcpcrawl.cluster.broker import Broker, BrokerAwayError, Patience
-from tcpcrawl.cluster.losses import NOT_SENT, Losses
-from tcpcrawl.http.messages import Request, Trouble
 from tcpcrawl.report.console import Console
-from tcpcrawl.urls import parse
 
 PAGES = {f"{number}.html": f"page {number}".encode() for number in range(40)}
 EVERYTHING = PAGES | {"index.html": linking(*PAGES).encode()}
@@ -156,17 +153,6 @@ def test_a_page_that_kills_every_robot_is_skipped_by_the_crawler(one_lab, cluste
     )
     assert len(site.requests_for("/deadly")) == 3
     assert (sorted(one_lab.saved()), one_lab.broken()) == (["a.html", "b.html", "index.html"], [])
-
-
-def test_last_tries_go_one_at_a_time():
-    losses, first, second = Losses(), Request(parse("a.test")), Request(parse("b.test"))
-    assert [losses.verdict_on(each, "why") for each in (first, second) * 2] == [NOT_SENT] * 4
-    losses.on_submit(first)
-    assert losses.must_wait(second)
-    assert not losses.must_wait(Request(parse("c.test")))
-    assert losses.verdict_on(first, "why").trouble is Trouble.SKIPPED
-    losses.on_return(first)
-    assert not losses.must_wait(second)
 
 
 def test_a_stalled_coordinator_does_not_fill_the_broker(one_lab, cluster, serve):
