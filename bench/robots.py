@@ -21,17 +21,17 @@ from support.realservers import free_port, nginx, public_folder
 from support.scripted import Site, linking, reply, silence
 
 ROUNDS = 3
-HOSTS, LINKS_EACH, REPLY_SECONDS = 200, 5, 1.0
-# All robots share this machine's cores. Small ones wait for the hosts; usual ones may lack CPU.
-BATCHES = (25, 100)
+LINKS_EACH = 5
+# Hosts, and the seconds that they take. With the quicker ones, robots on one machine lack CPU.
+SLOW_WEBS = ((400, 3), (200, 1))
 SITE_SIZES = (5_000, 30_000)
 
 
 @contextmanager
-def slow_hosts():
+def slow_hosts(count, delay):
     """Gives their URLs, and a list that gains an item for each request."""
     loop, port, asked = asyncio.new_event_loop(), free_port(), []
-    addresses = [f"127.0.{1 + number // 250}.{1 + number % 250}" for number in range(HOSTS)]
+    addresses = [f"127.0.{1 + number // 250}.{1 + number % 250}" for number in range(count)]
 
     class Slow(asyncio.Protocol):
         def connection_made(self, transport):
@@ -39,7 +39,7 @@ def slow_hosts():
 
         def data_received(self, request):
             asked.append(request)
-            loop.call_later(REPLY_SECONDS, self.transport.write, reply(type="text/plain"))
+            loop.call_later(delay, self.transport.write, reply(type="text/plain"))
 
     loop.run_until_complete(loop.create_server(Slow, addresses, port))
     threading.Thread(target=loop.run_forever, daemon=True).start()
@@ -48,9 +48,9 @@ def slow_hosts():
 
 
 @contextmanager
-def robots(number, *options):
+def robots(number):
     with tempfile.TemporaryDirectory() as folder, Cluster(Path(folder)) as cluster:
-        started = [cluster.start("robot", *options) for _ in range(number)]
+        started = [cluster.start("robot") for _ in range(number)]
         wait_until(lambda: all(robot.said() for robot in started))
         yield cluster, started
 
@@ -72,22 +72,23 @@ def timed(*arguments):
 
 def scaling():
     print(
-        f"`check` of a page with {LINKS_EACH} links to each of {HOSTS} hosts that take "
-        f"{REPLY_SECONDS:g} s to answer.\n\n"
-        "| `--batches` | Robots | Requests | Seconds | Speed-up |\n|---|---|---|---|---|"
+        f"`check` of a page with {LINKS_EACH} links to each of many slow hosts.\n\n"
+        "| Hosts | Reply, s | Robots | Requests | Seconds | Speed-up |\n|---|---|---|---|---|---|"
     )
-    with slow_hosts() as (hosts, asked):
-        site = Site({"/": linking(*(f"{host}{n}" for n in range(LINKS_EACH) for host in hosts))})
-        runs = {(batches, number): [] for batches in BATCHES for number in (1, 2, 4)}
-        for batches, number in [*runs] * ROUNDS:
-            with robots(number, "--batches", batches) as (cluster, _):
-                asked.clear()
-                seconds, *_ = timed("check", "-r", site.url, "--broker", cluster.url)
-                runs[batches, number].append((seconds, len(asked)))
-    medians = {kind: statistics.median_low(figures) for kind, figures in runs.items()}
-    for (batches, number), (seconds, requests) in medians.items():
-        gain = medians[batches, 1][0] / seconds
-        print(f"| {batches} | {number} | {requests:,} | {seconds:.1f} | {gain:.2f}× |")
+    for count, delay in SLOW_WEBS:
+        runs = {1: [], 2: [], 4: []}
+        with slow_hosts(count, delay) as (hosts, asked):
+            links = (f"{host}{number}" for number in range(LINKS_EACH) for host in hosts)
+            site = Site({"/": linking(*links)})
+            for number in [*runs] * ROUNDS:
+                with robots(number) as (cluster, _):
+                    asked.clear()
+                    seconds, *_ = timed("check", "-r", site.url, "--broker", cluster.url)
+                    runs[number].append((seconds, len(asked)))
+        medians = {number: statistics.median_low(figures) for number, figures in runs.items()}
+        for number, (seconds, requests) in medians.items():
+            gain = medians[1][0] / seconds
+            print(f"| {count} | {delay} | {number} | {requests:,} | {seconds:.1f} | {gain:.2f}× |")
 
 
 def write_site(folder, pages):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.broker import Cluster
+from support.broker import Cluster, in_background
 from support.commands import ENVIRONMENT, ROOT, the_one_line, wait_until
 from support.realservers import free_port
 from support.scripted import linking, tls_context
@@ -86,16 +86,13 @@ def test_a_crawl_that_started_in_public_stays_off_private_addresses_on_robots(cl
 def test_the_coordinator_tells_all_robots_where_the_crawl_started(one_lab, cluster, serve):
     """The test plays a robot that found the start page to be public. A real one does the rest."""
     site = serve({None: "page"})
-    with one_lab.start("crawler", site.url, 0, "--broker", cluster.url) as crawler:
-        try:
-            wait_until(lambda: cluster.keys("*:parcels"))
-            (parcels,) = cluster.keys("*:parcels")
-            cluster.redis.xadd(parcels, {"parcel": "nonsense"})
-            cluster.redis.xadd(parcels, {"robot": "first", "parcel": pack(Parcel([], {}, True))})
-            cluster.start("robot")
-            said = crawler.communicate(timeout=60)[1]
-        finally:
-            crawler.kill()
+    with in_background(one_lab, "crawler", site.url, 0, "--broker", cluster.url) as crawler:
+        wait_until(lambda: cluster.keys("*:parcels"))
+        (parcels,) = cluster.keys("*:parcels")
+        cluster.redis.xadd(parcels, {"parcel": "nonsense"})
+        cluster.redis.xadd(parcels, {"robot": "first", "parcel": pack(Parcel([], {}, True))})
+        cluster.start("robot")
+        said = crawler.communicate(timeout=60)[1]
     assert "A robot sent a malformed Parcel message." in said
     assert "a private address, reached from a public site" in said
     assert site.log == []

@@ -2,11 +2,10 @@
 
 import signal
 import threading
-from contextlib import contextmanager
 
 import pytest
 
-from support.broker import Cluster, kill
+from support.broker import Cluster, in_background, kill
 from support.commands import Lab, wait_until
 from support.scripted import linking, reply
 from tcpcrawl.cluster.broker import Broker, BrokerAwayError, Patience
@@ -33,13 +32,8 @@ def site(serve):
     gate.set()
 
 
-@contextmanager
 def crawling(lab, site, cluster):
-    with lab.start("crawler", site.url, 1, "--timeout", 60, "--broker", cluster.url) as crawler:
-        try:
-            yield crawler
-        finally:
-            crawler.kill()
+    return in_background(lab, "crawler", site.url, 1, "--timeout", 60, "--broker", cluster.url)
 
 
 def finished(crawler):
@@ -165,16 +159,13 @@ def test_a_stalled_coordinator_does_not_fill_the_broker(one_lab, cluster, serve)
 
     site = serve({"/": linking(*range(30)), None: stall_and_answer}, server="Apache")
     cluster.start("robot")
-    with one_lab.start(
-        "crawler", site.url, 1, "--connections", 1, "--broker", cluster.url
+    with in_background(
+        one_lab, "crawler", site.url, 1, "--connections", 1, "--broker", cluster.url
     ) as crawler:
-        try:
-            crawlers.append(crawler)
-            scratch = cluster.folder / "tmp"
-            wait_until(lambda: len(list(scratch.glob("*/*"))) >= 20)  # They wait at the robot.
-            assert cluster.redis.info("memory")["used_memory"] < 25_000_000  # Of 90 MB.
-            crawler.send_signal(signal.SIGCONT)
-            finished(crawler)
-        finally:
-            crawler.kill()
+        crawlers.append(crawler)
+        scratch = cluster.folder / "tmp"
+        wait_until(lambda: len(list(scratch.glob("*/*"))) >= 20)  # They wait at the robot.
+        assert cluster.redis.info("memory")["used_memory"] < 25_000_000  # Of 90 MB.
+        crawler.send_signal(signal.SIGCONT)
+        finished(crawler)
     assert len(one_lab.saved()) == 31

@@ -5,12 +5,11 @@ import pty
 import re
 import shlex
 import threading
-from contextlib import contextmanager
 
 import pytest
 import redis
 
-from support.broker import kill
+from support.broker import in_background, kill
 from support.commands import ROOT, the_one_line, wait_until
 from support.scripted import linking, redirect, tls_context
 from tcpcrawl.check.order import Order
@@ -39,13 +38,8 @@ def remotely(site, broker, *options):
     return "tcpcrawl", "check", "-r", site.url, "--broker", broker, "--remote", *options
 
 
-@contextmanager
 def checking(lab, site, cluster, **options):
-    with lab.start(*remotely(site, cluster.url, "--timeout", 60), **options) as client:
-        try:
-            yield client
-        finally:
-            client.kill()
+    return in_background(lab, *remotely(site, cluster.url, "--timeout", 60), **options)
 
 
 def assert_passes(client):

@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from itertools import pairwise
 
+from support.broker import in_background
 from support.commands import Lab, wait_until
 from support.scripted import APACHE, in_turn, linking, redirect, reply, then_close
 
@@ -161,17 +162,14 @@ def test_it_says_when_no_robot_is_there_and_status_shows_one_that_comes(one_lab,
     def robots():
         return one_lab.run("tcpcrawl", "status").stdout.partition("robots:")[2].strip()
 
-    with one_lab.start("crawler", site.url, 0, "--broker", cluster.url) as crawler:
-        try:
-            assert "no robot is at the broker" in crawler.stderr.readline()
-            assert robots() == "none; waiting for one"
-            assert site.log == []
-            robot = cluster.start("robot")
-            wait_until(lambda: robots().endswith(f"-{robot.pid} (1 request)"))
-            may_answer.set()
-            assert crawler.wait(60) == 0
-        finally:
-            crawler.kill()
+    with in_background(one_lab, "crawler", site.url, 0, "--broker", cluster.url) as crawler:
+        assert "no robot is at the broker" in crawler.stderr.readline()
+        assert robots() == "none; waiting for one"
+        assert site.log == []
+        robot = cluster.start("robot")
+        wait_until(lambda: robots().endswith(f"-{robot.pid} (1 request)"))
+        may_answer.set()
+        assert crawler.wait(60) == 0
     assert robots() == ""
 
 
@@ -192,12 +190,11 @@ def test_one_robot_works_for_two_crawls_at_once(cluster, serve, tmp_path):
 def test_a_robot_that_is_stopped_leaves_nothing_behind(one_lab, cluster, serve):
     site = serve({"/": lambda request: (request.site.stopping.wait(60), "page")[1]})
     robot = cluster.start("robot")
-    with one_lab.start("crawler", site.url, 0, "--broker", cluster.url) as crawler:
-        try:
-            wait_until(site.asked)
-            assert os.listdir(cluster.folder / "tmp")
-            robot.terminate()
-            wait_until(lambda: os.listdir(cluster.folder / "tmp") == [])
-        finally:
-            crawler.terminate()
+    with in_background(one_lab, "crawler", site.url, 0, "--broker", cluster.url) as crawler:
+        wait_until(site.asked)
+        assert os.listdir(cluster.folder / "tmp")
+        robot.terminate()
+        wait_until(lambda: os.listdir(cluster.folder / "tmp") == [])
+        crawler.terminate()
+        crawler.wait()
     assert [key for key in cluster.keys("*") if ":unread:" not in key] == []

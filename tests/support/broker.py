@@ -3,7 +3,7 @@
 import os
 import signal
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import redis
 
@@ -66,6 +66,16 @@ class Cluster:
 
     def keys(self, pattern="*"):
         return [key.decode() for key in self.redis.keys(pattern)]
+
+
+@contextmanager
+def in_background(lab, *arguments, **options):
+    """A coordinator or a client, which would wait for ever if its test failed."""
+    with lab.start(*arguments, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 def kill(worker):

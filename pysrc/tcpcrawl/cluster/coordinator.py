@@ -138,9 +138,8 @@ class Coordinator:
             self._started_in_public = parcel.started_in_public
         replies = sum(answer.page.failure != NOT_SENT for answer in parcel.answers)
         self._roster.hear(fields.get(b"robot", b"").decode(errors="replace"), replies)
-        for answer, content in zip(
-            parcel.answers, map(io.BytesIO(bodies).read, sizes), strict=True
-        ):
+        contents = map(io.BytesIO(bodies).read, sizes)
+        for answer, content in zip(parcel.answers, contents, strict=True):
             if self._ledger.awaits(answer):
                 self._ledger.on_answer(answer, self._stored(content) if answer.page.body else None)
         for name, reason in parcel.refusals.items():
