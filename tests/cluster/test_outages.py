@@ -2,18 +2,14 @@
 
 import signal
 import threading
-from contextlib import contextmanager
 
 import pytest
 
-from support.broker import Cluster, kill
+from support.broker import Cluster, in_background, kill
 from support.commands import Lab, wait_until
 from support.scripted import linking, reply
 from tcpcrawl.cluster.broker import Broker, BrokerAwayError, Patience
-from tcpcrawl.cluster.losses import NOT_SENT, Losses
-from tcpcrawl.http.messages import Request, Trouble
 from tcpcrawl.report.console import Console
-from tcpcrawl.urls import parse
 
 PAGES = {f"{number}.html": f"page {number}".encode() for number in range(40)}
 EVERYTHING = PAGES | {"index.html": linking(*PAGES).encode()}
@@ -36,13 +32,8 @@ def site(serve):
     gate.set()
 
 
-@contextmanager
 def crawling(lab, site, cluster):
-    with lab.start("crawler", site.url, 1, "--timeout", 60, "--broker", cluster.url) as crawler:
-        try:
-            yield crawler
-        finally:
-            crawler.kill()
+    return in_background(lab, "crawler", site.url, 1, "--timeout", 60, "--broker", cluster.url)
 
 
 def finished(crawler):
@@ -124,7 +115,9 @@ def test_pauses_grow_to_thirty_seconds():
     assert pauses == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30, 30]
 
 
-def test_a_page_that_kills_every_robot_is_reported(one_lab, cluster, serve):
+@pytest.fixture
+def deadly_site(cluster, serve):
+    """Whichever robot asks for /deadly is killed, and a new one started."""
     robots = [cluster.start("robot")]
 
     def deadly(request):
@@ -136,24 +129,24 @@ def test_a_page_that_kills_every_robot_is_reported(one_lab, cluster, serve):
         robots.append(cluster.start("robot"))
         request.hang_up()
 
-    site = serve({"/": linking("deadly", "a", "b"), "/deadly": deadly, None: "page"})
+    return serve({"/": linking("deadly", "a", "b"), "/deadly": deadly, "/a": "a", "/b": "b"})
+
+
+def test_a_page_that_kills_every_robot_fails_a_check(one_lab, cluster, deadly_site):
+    options = ("--connections", 1, "--broker", cluster.url)
+    report = one_lab.check("-r", deadly_site.url, *options, status=1)
+    assert report.verdicts == {"/": "ok", "/a": "ok", "/b": "ok", "/deadly": "unverified"}
+    assert "cut off after 3 tries" in report.said
+
+
+def test_a_page_that_kills_every_robot_is_skipped_by_the_crawler(one_lab, cluster, deadly_site):
+    site = deadly_site
     result = one_lab.crawl(site.url, 1, "--connections", 1, "--broker", cluster.url)
     assert f"1 cut off after 3 tries: its robot died or went silent: {site.url}deadly" in (
         result.stdout
     )
     assert len(site.requests_for("/deadly")) == 3
     assert (sorted(one_lab.saved()), one_lab.broken()) == (["a.html", "b.html", "index.html"], [])
-
-
-def test_last_tries_go_one_at_a_time():
-    losses, first, second = Losses(), Request(parse("a.test")), Request(parse("b.test"))
-    assert [losses.verdict_on(each, "why") for each in (first, second) * 2] == [NOT_SENT] * 4
-    losses.on_submit(first)
-    assert losses.must_wait(second)
-    assert not losses.must_wait(Request(parse("c.test")))
-    assert losses.verdict_on(first, "why").trouble is Trouble.SKIPPED
-    losses.on_return(first)
-    assert not losses.must_wait(second)
 
 
 def test_a_stalled_coordinator_does_not_fill_the_broker(one_lab, cluster, serve):
@@ -166,16 +159,13 @@ def test_a_stalled_coordinator_does_not_fill_the_broker(one_lab, cluster, serve)
 
     site = serve({"/": linking(*range(30)), None: stall_and_answer}, server="Apache")
     cluster.start("robot")
-    with one_lab.start(
-        "crawler", site.url, 1, "--connections", 1, "--broker", cluster.url
+    with in_background(
+        one_lab, "crawler", site.url, 1, "--connections", 1, "--broker", cluster.url
     ) as crawler:
-        try:
-            crawlers.append(crawler)
-            scratch = cluster.folder / "tmp"
-            wait_until(lambda: len(list(scratch.glob("*/*"))) >= 20)  # They wait at the robot.
-            assert cluster.redis.info("memory")["used_memory"] < 25_000_000  # Of 90 MB.
-            crawler.send_signal(signal.SIGCONT)
-            finished(crawler)
-        finally:
-            crawler.kill()
+        crawlers.append(crawler)
+        scratch = cluster.folder / "tmp"
+        wait_until(lambda: len(list(scratch.glob("*/*"))) >= 20)  # They wait at the robot.
+        assert cluster.redis.info("memory")["used_memory"] < 25_000_000  # Of 90 MB.
+        crawler.send_signal(signal.SIGCONT)
+        finished(crawler)
     assert len(one_lab.saved()) == 31

@@ -3,11 +3,13 @@
 import os
 import random
 import re
+import shutil
 import threading
 import time
 from contextlib import contextmanager
 from itertools import pairwise
 
+from support.broker import in_background
 from support.commands import Lab, wait_until
 from support.scripted import APACHE, in_turn, linking, redirect, reply, then_close
 
@@ -65,6 +67,29 @@ def test_a_check_of_several_hosts_equals_that_of_one_machine(one_lab, cluster, s
     expected = one_lab.check("-r", site.url, status=1)
     assert set(expected.verdicts.values()) == {"ok", "broken", "missing-fragment", "moved"}
     assert one_lab.check("-r", site.url, "--broker", cluster.url, status=1).links == expected.links
+
+
+def test_a_focused_crawl_equals_that_of_one_machine(cluster, serve, tmp_path):
+    def page(request):
+        links = (f"{request.target[1:]}{word}" for word in ("x", "tea", "y", ".pdf"))
+        return f"<title>{request.target}</title>{linking(*links)}"
+
+    site = serve({None: page, "/.pdf": reply("file", type="application/pdf")})
+    cluster.start("robot")
+    aims = ("--keyword", "tea=2", "--max-pages", 12, "--accept", "pdf", "--file-delay", 0)
+    results = []
+    for options in ((), ("--broker", cluster.url)):
+        lab = Lab(tmp_path)
+        lab.run("tcpcrawl", "focus", site.url, *aims, *options)
+        files = (path for path in lab.folder.glob("*/**/*") if path.is_file())
+        results.append({path: path.read_bytes() for path in files})
+        shutil.rmtree(lab.folder)
+    assert {path.relative_to(lab.folder).parts[0] for path in results[0]} == {
+        "data",
+        "found",
+        "files",
+    }
+    assert results[1] == results[0]
 
 
 class Crowd:
@@ -137,17 +162,14 @@ def test_it_says_when_no_robot_is_there_and_status_shows_one_that_comes(one_lab,
     def robots():
         return one_lab.run("tcpcrawl", "status").stdout.partition("robots:")[2].strip()
 
-    with one_lab.start("crawler", site.url, 0, "--broker", cluster.url) as crawler:
-        try:
-            assert "no robot is at the broker" in crawler.stderr.readline()
-            assert robots() == "none; waiting for one"
-            assert site.log == []
-            robot = cluster.start("robot")
-            wait_until(lambda: robots().endswith(f"-{robot.pid} (1 request)"))
-            may_answer.set()
-            assert crawler.wait(60) == 0
-        finally:
-            crawler.kill()
+    with in_background(one_lab, "crawler", site.url, 0, "--broker", cluster.url) as crawler:
+        assert "no robot is at the broker" in crawler.stderr.readline()
+        assert robots() == "none; waiting for one"
+        assert site.log == []
+        robot = cluster.start("robot")
+        wait_until(lambda: robots().endswith(f"-{robot.pid} (1 request)"))
+        may_answer.set()
+        assert crawler.wait(60) == 0
     assert robots() == ""
 
 
@@ -168,12 +190,11 @@ def test_one_robot_works_for_two_crawls_at_once(cluster, serve, tmp_path):
 def test_a_robot_that_is_stopped_leaves_nothing_behind(one_lab, cluster, serve):
     site = serve({"/": lambda request: (request.site.stopping.wait(60), "page")[1]})
     robot = cluster.start("robot")
-    with one_lab.start("crawler", site.url, 0, "--broker", cluster.url) as crawler:
-        try:
-            wait_until(site.asked)
-            assert os.listdir(cluster.folder / "tmp")
-            robot.terminate()
-            wait_until(lambda: os.listdir(cluster.folder / "tmp") == [])
-        finally:
-            crawler.terminate()
+    with in_background(one_lab, "crawler", site.url, 0, "--broker", cluster.url) as crawler:
+        wait_until(site.asked)
+        assert os.listdir(cluster.folder / "tmp")
+        robot.terminate()
+        wait_until(lambda: os.listdir(cluster.folder / "tmp") == [])
+        crawler.terminate()
+        crawler.wait()
     assert [key for key in cluster.keys("*") if ":unread:" not in key] == []
