@@ -47,7 +47,9 @@ def teacher(request):
             if os.geteuid() != 0:
                 pytest.skip("this user is an ordinary one")
             root, account = folder / "clone", {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-            ignored = shutil.ignore_patterns(".git", ".venv-dev", ".*_cache", "pip", "tests")
+            ignored = shutil.ignore_patterns(
+                ".[gh]*", ".venv-dev", ".*_cache", "*.pyc.*", "pip", "tests"
+            )
             shutil.copytree(ROOT, root, symlinks=True, ignore=ignored)
             os.chown(home, NOBODY, NOBODY)
 
