@@ -45,19 +45,15 @@ CLASS = {
 }
 
 
-def write_class(home, submissions):
-    files = {
-        f"{name}_assignsubmission_file/{path}": code
-        for name, each in submissions.items()
-        for path, code in each.items()
-    }
-    zipped(home / "all.zip", files)
-
-
 @pytest.fixture(scope="module")
 def graded_once(tmp_path_factory):
     home = tmp_path_factory.mktemp("class")
-    write_class(home, CLASS)
+    files = {
+        f"{name}_assignsubmission_file/{path}": code
+        for name, each in CLASS.items()
+        for path, code in each.items()
+    }
+    zipped(home / "all.zip", files)
     write_tree(home, {"sheet.csv": WORKSHEET})
     rubric = small_lab(home, "first-page", "depth", "words", "tags") / "teacher/rubric.toml"
     rubric.write_text(rubric.read_text().replace("tags = {", "tags = { hidden = true,"))
@@ -170,8 +166,7 @@ def test_overrides_survive_grading_one_submission_again(marks):
     marks.run("override", "student-02_12", "tags", "0.5", "--reason", 'a "late" day\\')
     marks.run("override", "student-04_14", "score", "60", "--reason", "marked by hand")
     others = record(marks.out, "student-01_11")
-    write_class(marks.home, CLASS | {"student-02_12": model_files()})
-    said = marks.run("grade", "all.zip", "--only", "student-02_12").stdout
+    said = marks.run("grade", hand_in(marks.home / "student-02_12", model_files())).stdout
 
     assert list(grades(marks.out)["student-02_12"].values()) == ["81.25", "2", "2", "2", "0.5"]
     assert worksheet_grades(marks)[:3] == ["20", "16.25", "12"]

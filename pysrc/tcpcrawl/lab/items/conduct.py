@@ -16,7 +16,7 @@ from tcpcrawl.lab.running.tree import folders_of
 _SIGNALS = ("INT", "TERM", "HUP")
 # Loose, as a result under a wrong name has cost its points elsewhere.
 _RESULT = r"(broken_?urls?|tokenizer|outgoing_?links|lexicon)\.txt|crawl\.db"
-_MANY_PAGES = 40
+_MANY_PAGES = 30
 
 
 def _expect_error(run: Run) -> None:

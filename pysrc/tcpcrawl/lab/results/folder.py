@@ -58,6 +58,7 @@ class Results:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.exists():
             earlier = read_record(path)
+            record.participant = record.participant or earlier.participant  # Resent by other means.
             if (earlier.sha256, earlier.seed) != (record.sha256, record.seed):
                 number = len(list(path.parent.glob("record*.json")))
                 write_whole(str(path.with_stem(f"record-{number}")), path.read_bytes())
