@@ -98,12 +98,20 @@ def test_fragments(lab, serve):
     links = [f"p.html#{name}" for name in (*good, "gone", "ID", "field")]
     target = '<h1 id=id><a name="old"></a><p id="a b"><p id="x&amp;y"><input name=field>'
     other = serve({"/": "no ids"})
-    links += ["moved#id", "moved#gone", "aimed#gone", "f.pdf#page=2", f"{other.url}#outside"]
+    links += [
+        "moved#id",
+        "moved#gone",
+        "aimed#gone",
+        "stub#id",
+        "f.pdf#page=2",
+        f"{other.url}#outside",
+    ]
     site = serve(
         {
             "/": linking(*links),
             "/p.html": target,
             "/moved": redirect("p.html"),
+            "/stub": "<meta http-equiv=refresh content='0; url=p.html'>",
             "/aimed": redirect("p.html#id"),
             "/f.pdf": reply("pdf", type="application/pdf"),
         }
@@ -218,6 +226,7 @@ def test_soft_404(one_lab, serve, apology):
     flagged = [name for name, verdict in report.verdicts.items() if verdict != "ok"]
     assert flagged == ["/lost.png", "/missing"]
     assert report.verdicts["/missing"] == "soft-404"
+    assert len(site.asked()) == len(set(site.asked()))
     one_lab.check("-r", site.url, "--fail-on", "soft-404", status=1)
 
 

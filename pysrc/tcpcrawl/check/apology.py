@@ -21,21 +21,18 @@ class Apology:
         self._redirect: tuple[int, str] | None = None
 
     async def ask(self, site: Url, web: Web, max_size: int) -> None:
-        url = urls.resolve(str(site), f"no-such-page-{os.urandom(6).hex()}")
-        redirect = None
-        for _ in range(_MOST_HOPS):
+        made_up = f"no-such-page-{os.urandom(6).hex()}"
+        url = urls.resolve(str(site), made_up)
+        for _ in range(_MOST_HOPS):  # A site may first add a slash, a language or https.
             if not url or url.host != site.host:
                 return
             page = await web.fetch(Request(url, keep=HTML_TYPES, max_size=max_size))
-            if not page.location:
-                break
-            url = _target_of(page)
-            if url and "no-such-page-" not in url.path:  # More than a slash or https was added.
-                redirect = redirect or (page.status, url.path)
-        if page.is_ok and redirect:
-            self._redirect = redirect
-        elif page.is_ok and page.body:
-            self._page, self._words = page, _words_in(page)
+            url = _target_of(page) if page.location else None
+            if url and made_up not in url.path:
+                self._redirect = (page.status, url.path)
+                return
+            if page.body:
+                self._page, self._words = page, _words_in(page)
 
     def is_given_by(self, page: Page) -> bool:
         if self._redirect and page.location and (target := _target_of(page)):

@@ -8,7 +8,7 @@ from tcpcrawl.crawl.links import LINK_ROWS, links_of
 from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.policy import Policy, Web, record_of
 from tcpcrawl.crawl.settings import Settings
-from tcpcrawl.crawl.shelf import Shelf
+from tcpcrawl.crawl.shelf import Shelf, without_secrets
 from tcpcrawl.crawl.tasks import Future, started
 from tcpcrawl.http.messages import DOCUMENT_TYPES, HTML_TYPES, Failure, Page, Request, Trouble
 from tcpcrawl.stages.filetypes import kind_of
@@ -72,7 +72,7 @@ class CheckLinks(Policy):
         if page.is_ok:
             self.record(record_of(visit, Outcome.NEW, page))
         if page.body or self._settings.order == "lifo":
-            self.shelf.put(url.key, page)
+            self.shelf.put(url.key, without_secrets(page))
         return page
 
     def follow(self, visit: Visit, page: Page) -> list[Visit]:

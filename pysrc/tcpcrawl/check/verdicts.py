@@ -15,6 +15,7 @@ from tcpcrawl.store.catalog import Outcome, VisitRecord
 
 _NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.
 _NO_EVIDENCE = (Trouble.SKIPPED, Trouble.RATE_LIMITED, Trouble.REFUSED, Trouble.HOST_LOST)
+_REFRESH = re.compile(r"\tcontent=[^\t\n]*(?i:url)[^\t\n]*\thttp-equiv= *(?i:refresh)")
 _ANCHOR = re.compile(r"\t(?:id|name)=([^\t\n]*)")
 
 
@@ -87,10 +88,10 @@ class Judge:
         return not (is_always_there or name in anchors or unquote(name) in anchors)
 
     def _read_anchors(self, key: str) -> set[str] | None:
-        """None unless it is a page of the site."""
+        """None unless it is a page of the site. One that forwards may pass its fragment on."""
         if key not in self._walk.shelf:
             return None
         page = self._walk.shelf[key]
-        if not page.body or page.media_type not in HTML_TYPES:
+        if not page.body or page.media_type not in HTML_TYPES or _REFRESH.search(page.rows.text):
             return None
         return set(map(decode_attribute, _ANCHOR.findall(page.rows.text)))

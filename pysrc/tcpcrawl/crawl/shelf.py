@@ -4,6 +4,7 @@ import os
 import pickle
 from typing import Generic, TypeVar
 
+from tcpcrawl.http.messages import Page, Request
 from tcpcrawl.shell import Shell
 
 T = TypeVar("T")
@@ -29,3 +30,11 @@ class Shelf(Generic[T]):
         self._size += len(data)
         while data:
             data = data[os.write(self._file, data) :]
+
+
+def without_secrets(page: Page) -> Page:
+    """What a second pass needs. Passwords and cookies are never written to disk."""
+    headers = {
+        name: page.headers[name] for name in ("content-type", "location") if name in page.headers
+    }
+    return Page(Request(page.request.url), page.status, headers, page.body, page.rows, page.failure)

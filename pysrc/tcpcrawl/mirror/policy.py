@@ -9,7 +9,7 @@ from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.policy import Web
 from tcpcrawl.crawl.settings import Settings
-from tcpcrawl.crawl.shelf import Shelf
+from tcpcrawl.crawl.shelf import Shelf, without_secrets
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError
@@ -45,7 +45,7 @@ class PartsFollower(Follower):
     def follow(self, visit: Visit, page: Page) -> list[Visit]:
         if not page.body or page.media_type not in DOCUMENT_TYPES:
             return []
-        links = BrowserLinks(page)
+        links = BrowserLinks(without_secrets(page))
         self._shelf.put(visit.url.key, links)
         raws, parts, forms = links.raws, links.parts(), links.form_targets()
         if not self._crawl.scope.holds(visit.url) or self._ban_on(visit, page):

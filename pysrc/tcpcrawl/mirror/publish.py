@@ -58,7 +58,8 @@ class Publisher:
         self._ledger.put(entry for entry, _ in moves)
         self._ledger.commit(self._site, aliases)
         timestamp = cache(timestamp_of)
-        for entry, source in moves:
+        # New files first, so that no page in place ever links to one that is not there yet.
+        for entry, source in sorted(moves, key=lambda move: move[0].earlier_digest != EMPTY):
             path = self._at(entry.path)
             if source:
                 if not os.path.isdir(folder := os.path.dirname(path)):
