@@ -143,8 +143,7 @@ def test_what_is_broken_anywhere(lab, serve, authority):
     untrusted = serve({"/tls": "x"}, tls=tls_context(authority.issue_cert("127.0.0.1")))
     outside = serve({"/ping": redirect("/pong"), "/pong": redirect("/ping")})
     links = [f"{untrusted.url}tls", f"{outside.url}ping", f"{outside.url}pong", "http://[oops"]
-    no_name = f"http://{'a' * 64}.invalid/name"  # Too long to be looked up at all.
-    report = lab.check("-r", serve({"/": linking(*links, no_name)}).url, status=1)
+    report = lab.check("-r", serve({"/": linking(*links, "http://host.invalid/name")}).url, status=1)
     reasons = {
         link["reason"].partition(":")[0] for link in report.links.values() if "reason" in link
     }

@@ -13,7 +13,8 @@ from tcpcrawl.shell import open_shell
 def test_hosts_are_taken_in_turn(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "*")
     sites = [serve({None: "page"}, address=f"127.0.0.{number}") for number in (1, 2)]
-    settings = Settings(sites[0].url, depth=0, delay=(0.3, 0.3), obey_robots=False)
+    first, *others = (site.url for site in sites)
+    settings = Settings(first, 0, delay=(0.3, 0.3), obey_robots=False, more_starts=others)
     with open_shell(str(tmp_path)) as shell:
         fetcher = LocalFetcher(engine_named("python", shell), Router(), 6, 20)
         crawl = Crawl(settings, Secrets(), fetcher, on_step=lambda: None)

@@ -36,7 +36,7 @@ def names(monkeypatch):
         if isinstance(answer, threading.Event):
             answer.wait()
         if not isinstance(answer, list):
-            raise socket.gaierror
+            raise socket.gaierror(answer if isinstance(answer, int) else socket.EAI_NONAME, "")
         return [(0, 0, 0, "", (address, 0)) for address in answer]
 
     monkeypatch.setattr(socket, "getaddrinfo", resolve)
@@ -99,6 +99,13 @@ def test_no_such_host(names, engine):
     fetcher = LocalFetcher(engine, Router(), 6, 20)
     fetcher.submit(0, Request(urls.parse("absent.test")))
     assert next_pages(fetcher)[0].failure == Failure(Trouble.UNREACHABLE, "no such host")
+
+
+def test_a_name_is_not_dead_while_the_name_server_is_down(names, engine):
+    names["alive.test"] = socket.EAI_AGAIN
+    fetcher = LocalFetcher(engine, Router(), 6, 20)
+    fetcher.submit(0, Request(urls.parse("alive.test")))
+    assert next_pages(fetcher)[0].problem == "no answer from the name server"
 
 
 def test_a_silent_name_server_holds_up_no_other_host(names, engine, serve):

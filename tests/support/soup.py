@@ -6,20 +6,8 @@ PIECES = [
     *('<a href="1">', '<a href="', '<a title="t" href="', '">', '" id="', '<p id="', "<p>", "/>"),
     *("<!--", "-->", "--!>", "<!", "<?", "</", "<body>", "</body>", "<BODY ", "<link href=l>"),
     *("<script>", "</script>", "<script ", "</SCRIPT ", "<style>", "</style>", "<title>"),
-    *(
-        "</title>",
-        "<textarea>",
-        "</textarea>",
-        " href=/b/",
-        " k=1",
-        "<p k=1",
-        "word",
-        "Éé",
-        "&amp;",
-        "&#10;",
-        "1e3",
-        "nan",
-    ),
+    *("</title>", "<textarea>", "</textarea>", " href=/b/", " k=1", "<p k=1"),
+    *("word", "Éé", "&amp;", "&#10;", "1e3", "nan"),
 ]
 
 

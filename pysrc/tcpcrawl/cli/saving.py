@@ -52,7 +52,8 @@ def run(
     if workspace.mirror and settings.command != "tcpcrawl mirror":
         raise UsageError(f"{workspace.mirror} is a mirror; choose another folder with --dir")
 
-    to_resume = f"'{workspace.resume_command(settings.command)}' goes on"
+    robots = " --broker URL" if "broker" in options else ""
+    to_resume = f"'{workspace.resume_command(settings.command)}{robots}' goes on"
     workspace.create()
     try:
         with (

@@ -86,11 +86,9 @@ def _rules_from(page: Page, asked: Url) -> Rules:
             return parse_rules(file.read())
     if not page.failure and page.status < 500:
         return Rules()
-    is_unreachable = page.failure and page.failure.trouble in (
-        Trouble.UNREACHABLE,
-        Trouble.HOST_LOST,
-    )
-    if is_unreachable and page.request.url == asked:
+    trouble, reason = page.failure or (None, "")
+    is_out_of_reach = trouble in (Trouble.UNREACHABLE, Trouble.HOST_LOST) or "private" in reason
+    if is_out_of_reach and page.request.url == asked:
         return Rules(lambda url: page.failure)  # The host is at fault, not its robots.txt.
     unread = Failure(Trouble.SKIPPED, f"robots.txt could not be read ({page.problem})")
     return Rules(lambda url: unread)

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 OnAddresses = Callable[[list[str] | None], None]  # Empty for no such name, None for no answer.
+_NO_ANSWER = "?"
 
 
 class Lookups:
@@ -28,6 +29,9 @@ class Lookups:
         if _is_address(hostname):
             on_addresses([hostname])
             return
+        if hostname.rstrip(".").endswith(".invalid"):  # RFC 6761: no name server need be asked.
+            on_addresses([])
+            return
         ours, theirs = os.pipe()
         self._waiting[ours] = (time.monotonic() + self._timeout, on_addresses)
         self._selector.register(ours, selectors.EVENT_READ, lambda: self._read(ours))
@@ -44,7 +48,7 @@ class Lookups:
         os.close(pipe)
         self.threads -= 1
         if pipe in self._waiting:
-            self._waiting.pop(pipe)[1](addresses)
+            self._waiting.pop(pipe)[1](None if addresses == [_NO_ANSWER] else addresses)
 
 
 def _is_address(hostname: str) -> bool:
@@ -56,6 +60,10 @@ def _is_address(hostname: str) -> bool:
 
 
 def _look_up(hostname: str, pipe: int) -> None:
-    with suppress(OSError, UnicodeError), open(pipe, "wb", buffering=0) as answer:
+    try:
         found = socket.getaddrinfo(hostname.encode(), None, type=socket.SOCK_STREAM)
-        answer.write(" ".join(dict.fromkeys(str(address[0]) for *_, address in found)).encode())
+        words = " ".join(dict.fromkeys(str(address[0]) for *_, address in found))
+    except OSError as error:  # With our own network down, a name is not known to be dead.
+        words = "" if error.errno in (socket.EAI_NONAME, socket.EAI_NODATA) else _NO_ANSWER
+    with suppress(OSError), open(pipe, "wb", buffering=0) as answer:
+        answer.write(words.encode())

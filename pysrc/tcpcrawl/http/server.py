@@ -34,8 +34,10 @@ class Server:
 
     def try_next_route(self, failed: Route) -> bool:
         """A name may have several addresses, as localhost has ::1 and 127.0.0.1."""
+        if failed != self.route:  # Another connection has found that out already.
+            return True
         if self.has_answered or self._route_number + 1 == len(self._way.routes):
-            return failed != self.route
+            return False
         self._route_number += 1
         return True
 
