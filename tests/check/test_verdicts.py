@@ -143,7 +143,8 @@ def test_what_is_broken_anywhere(lab, serve, authority):
     untrusted = serve({"/tls": "x"}, tls=tls_context(authority.issue_cert("127.0.0.1")))
     outside = serve({"/ping": redirect("/pong"), "/pong": redirect("/ping")})
     links = [f"{untrusted.url}tls", f"{outside.url}ping", f"{outside.url}pong", "http://[oops"]
-    report = lab.check("-r", serve({"/": linking(*links, "http://host.invalid/name")}).url, status=1)
+    links.append("http://host.invalid/name")
+    report = lab.check("-r", serve({"/": linking(*links)}).url, status=1)
     reasons = {
         link["reason"].partition(":")[0] for link in report.links.values() if "reason" in link
     }
