@@ -76,18 +76,17 @@ def scaling():
         "| Hosts | Reply, s | Robots | Requests | Seconds | Speed-up |\n|---|---|---|---|---|---|"
     )
     for count, delay in SLOW_WEBS:
-        runs = {1: [], 2: [], 4: []}
+        runs = dict.fromkeys((1, 2, 4))
         with slow_hosts(count, delay) as (hosts, asked):
             links = (f"{host}{number}" for number in range(LINKS_EACH) for host in hosts)
             site = Site({"/": linking(*links)})
-            for number in [*runs] * ROUNDS:
+            for number in runs:  # Once each: nearly all of the time is waiting.
                 with robots(number) as (cluster, _):
                     asked.clear()
                     seconds, *_ = timed("check", "-r", site.url, "--broker", cluster.url)
-                    runs[number].append((seconds, len(asked)))
-        medians = {number: statistics.median_low(figures) for number, figures in runs.items()}
-        for number, (seconds, requests) in medians.items():
-            gain = medians[1][0] / seconds
+                    runs[number] = (seconds, len(asked))
+        for number, (seconds, requests) in runs.items():
+            gain = runs[1][0] / seconds
             print(f"| {count} | {delay} | {number} | {requests:,} | {seconds:.1f} | {gain:.2f}× |")
 
 
@@ -147,7 +146,9 @@ def main(names):
     for name in names or jobs:
         jobs[name]()
         print(flush=True)
-    print(f"Medians of {ROUNDS} runs; {os.cpu_count()} cores, load {os.getloadavg()[1]:.1f}.")
+    print(
+        f"The coordinator's are medians of {ROUNDS} runs; {os.cpu_count()} cores, load {os.getloadavg()[1]:.1f}."
+    )
 
 
 if __name__ == "__main__":

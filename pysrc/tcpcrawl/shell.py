@@ -66,8 +66,11 @@ class Shell:
 
     def scratch_file(self, content: bytes) -> str:
         name = self.scratch_name()
-        with open(name, "wb") as file:
-            file.write(content)
+        file = os.open(name, os.O_WRONLY | os.O_CREAT, 0o666)
+        try:
+            write_all(file, content)
+        finally:
+            os.close(file)
         return name
 
     def start(
@@ -121,6 +124,12 @@ class Finished(NamedTuple):
     status: int | None  # None if it ran out of time.
     output: bytes
     said: str
+
+
+def write_all(file: int, data: bytes) -> None:
+    """With a third of the system calls that open() and write() make for a small file."""
+    while data:
+        data = data[os.write(file, data) :]
 
 
 def last_words(child: subprocess.Popen[bytes]) -> str:

@@ -215,3 +215,12 @@ def test_an_ascii_page_gains_its_charset_only_for_a_script_that_needs_it(one_lab
     files = files_in(one_lab)
     assert files["index.html"].decode() == linking("b.html")
     assert files["b.html"] == b'<meta charset="UTF-8"><script src=s.js>'
+
+
+def test_a_site_too_large_for_memory_is_rewritten_and_checked_alike(one_lab, serve):
+    page = linking(*[f"mailto:{'x' * 50_000}"] * 100, "/gone", "/#top")
+    site = serve({"/": linking(*"abcde")} | {f"/{name}": page for name in "abcde"})
+    mirror(one_lab, site.url)
+    ending = linking(f"{site.url}gone", "index.html#top").encode()
+    assert [files_in(one_lab)[f"{name}.html"].endswith(ending) for name in "abcde"] == [True] * 5
+    assert len(one_lab.check("-r", site.url, status=1).links["/gone"]["referrers"]) == 5

@@ -72,7 +72,7 @@ class CheckLinks(Policy):
         if page.is_ok:
             self.record(record_of(visit, Outcome.NEW, page))
         if page.body or self._settings.order == "lifo":
-            self.shelf.put(url.key, without_secrets(page))
+            self.shelf.put(url.key, without_secrets(page), page.rows)
         return page
 
     def follow(self, visit: Visit, page: Page) -> list[Visit]:

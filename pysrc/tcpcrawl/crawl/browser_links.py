@@ -12,7 +12,9 @@ from tcpcrawl.stages.resolve import Resolver, resolver_for
 ANCHOR = fields_after(r"\ta\thref=")
 OTHER = fields_after(r"\t(?<!\ta\t)(?:href|src|data|poster|background|xlink:href|action)=")
 
-_UNUSUAL_ROW = re.compile(r"\n\d++\t(?!a\thref=[^\t\n]*+\n)[^\n]*")
+_BARE_ANCHOR = r"a\thref=(?!.*\t)"
+_NO_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # A URL needs a bracket.
+_UNUSUAL_ROW = re.compile(rf"\n\d++\t(?!{_BARE_ANCHOR}|{_NO_URL}).*")
 # No browser sends a GET for these. They name a server, a service, an author or a base.
 _SERVICES = r"preconnect|dns-prefetch|pingback|webmention|edituri|profile|openid[\w.]*"
 _NO_LINK = re.compile(

@@ -6,6 +6,7 @@ import zlib
 
 from tcpcrawl.http.messages import Body
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError
+from tcpcrawl.shell import write_all
 from tcpcrawl.stages.decode import has_ascii_markup
 
 _PIECE = 1 << 20  # A small gzip stream can hold gigabytes, so it is unpacked a piece at a time.
@@ -64,8 +65,7 @@ class BodyWriter:
         check_size(self._size, self._max_size)
         self._hash.update(data)
         self._ascii_markup &= has_ascii_markup(data)
-        while data:
-            data = data[os.write(self._file, data) :]
+        write_all(self._file, data)
 
 
 def check_size(size: int, max_size: int) -> None:

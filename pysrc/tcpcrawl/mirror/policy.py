@@ -46,7 +46,7 @@ class PartsFollower(Follower):
         if not page.body or page.media_type not in DOCUMENT_TYPES:
             return []
         links = BrowserLinks(without_secrets(page))
-        self._shelf.put(visit.url.key, links)
+        self._shelf.put(visit.url.key, links, page.rows)
         raws, parts, forms = links.raws, links.parts(), links.form_targets()
         if not self._crawl.scope.holds(visit.url) or self._ban_on(visit, page):
             raws = dict.fromkeys(raw for raw in raws if raw in parts)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
@@ -128,10 +127,11 @@ class Publisher:
             if source and not is_document:
                 os.unlink(source)
             return entry, None
+        if content is None and source and is_document:
+            with open(source, "rb", buffering=0) as original:
+                content = original.read()
         if content is not None:
             source = self._shell.scratch_file(content)
-        elif source and is_document:
-            source = shutil.copyfile(source, self._shell.scratch_name())
         return entry._replace(digest=digest, earlier_digest=found), source
 
     def _holds_only_ascii(self, path: str) -> bool:

@@ -29,6 +29,11 @@ class Outcome(StrEnum):
 SAVED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED)
 
 
+# Without these, sqlite3 searches for a way to store each such value.
+sqlite3.register_adapter(Outcome, str)
+sqlite3.register_adapter(bool, int)
+
+
 class State(StrEnum):
     RUNNING = "running"  # Or stopped: only the folder's lock can tell.
     PAUSED = "paused"
