@@ -146,9 +146,7 @@ def main(names):
     for name in names or jobs:
         jobs[name]()
         print(flush=True)
-    print(
-        f"The coordinator's are medians of {ROUNDS} runs; {os.cpu_count()} cores, load {os.getloadavg()[1]:.1f}."
-    )
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[1]:.1f}.")
 
 
 if __name__ == "__main__":
