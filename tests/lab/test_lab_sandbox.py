@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -114,20 +115,16 @@ def test_no_process_outlives_the_grader(one_lab, number):
     with one_lab.start("tcpcrawl", "lab", "grade", mine, "--out", "out") as grader:
         family = psutil.Process(grader.pid).children
 
-        def sleepers():
-            return [p for p in family(recursive=True) if p.as_dict(["name"])["name"] == "sleep"]
-
-        wait_until(lambda: len(sleepers()) == 2)
+        wait_until(lambda: list(map(name_of, family(recursive=True))).count("sleep") == 2)
         processes = family(recursive=True)
         grader.send_signal(number)
-    wait_until(lambda: not any(map(is_alive, processes)), seconds=20)
+    wait_until(lambda: not any(map(name_of, processes)), seconds=20)
 
 
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def name_of(process):
+    """None once it has ended."""
+    with suppress(psutil.NoSuchProcess):
+        return None if process.status() == psutil.STATUS_ZOMBIE else process.name()
 
 
 def test_where_the_sandbox_is_forbidden_grading_refuses_and_says_how_to_get_it(tmp_path):
