@@ -4,7 +4,7 @@ import re
 from argparse import SUPPRESS, ArgumentTypeError, Namespace
 from functools import partial
 
-from tcpcrawl.cli import saving, start, values, walk
+from tcpcrawl.cli import keywords, saving, start, values, walk
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import UsageError
 from tcpcrawl.focus.aims import Aims
@@ -26,7 +26,6 @@ _DEFAULTS = {
     "reach": "host",
     "max_pages": 100,
 }
-_NUMBER = r"[-+]?(?:[0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+)"
 
 
 def make_parser(program: str) -> Parser:
@@ -38,8 +37,14 @@ def make_parser(program: str) -> Parser:
     # Most are named as in Aims, which holds their defaults.
     add = partial(parser.add_argument_group("what to seek").add_argument, default=SUPPRESS)
     many = partial(add, action="extend")
-    many("--keyword", dest="ranks", type=_keyword, metavar="WORD=RANK", help="RANK may be left out")
-    many("--keywords", dest="ranks", type=_keywords_in, metavar="FILE", help="one on each line")
+    many(
+        "--keyword",
+        dest="ranks",
+        type=keywords.typed,
+        metavar="WORD=RANK",
+        help="RANK may be left out",
+    )
+    many("--keywords", dest="ranks", type=keywords.in_file, metavar="FILE", help="one on each line")
     add(
         "--context", type=_count, metavar="N", help="characters around a link to read (default: 50)"
     )
@@ -89,26 +94,6 @@ def run(options: Namespace, program: str) -> None:
     saving.run(Focus, options, program, Workspace(options.dir), _DEFAULTS, chosen, secrets)
 
 
-def _keyword(text: str, gap: str = "=") -> list[tuple[str, float]]:
-    found = re.fullmatch(rf"([^=]*?[^\s=])(?:\s*{gap}\s*({_NUMBER}))?", text.strip())
-    if not found:
-        raise ArgumentTypeError(f"{text!r} is not WORD=RANK, with a number as RANK")
-    return [(" ".join(found[1].lower().split()), float(found[2] or 1))]
-
-
-def _keywords_in(path: str) -> list[tuple[str, float]]:
-    """A spreadsheet's comma, semicolon or tab will do for the "=", and so will a blank."""
-    found = []
-    for number, line in start.lines_of(path):
-        try:
-            found += _keyword(line, gap=r"[=,;\s]")
-        except ArgumentTypeError as error:
-            raise ArgumentTypeError(f"{path}, line {number}: {error}") from None
-    if not found:
-        raise ArgumentTypeError(f"{path} holds no keyword")
-    return found
-
-
 def _names(text: str) -> list[str]:
     names = [re.sub(r"^\*?\.", "", name) for name in text.lower().replace(",", " ").split()]
     if not names or not all(re.fullmatch(r"[a-z0-9-]+|\*", name) for name in names):
@@ -121,9 +106,9 @@ def _count(text: str) -> int:
 
 
 def _weight(text: str) -> float:
-    if not re.fullmatch(_NUMBER, text) or float(text) < 0:
+    if (weight := keywords.number(text)) is None or weight < 0:
         raise ArgumentTypeError(f"{text!r} is not a number, 0 or above")
-    return float(text)
+    return weight
 
 
 def _percent(text: str) -> float:

@@ -1,0 +1,45 @@
+from argparse import ArgumentTypeError
+
+import pytest
+
+from tcpcrawl.cli import keywords
+
+
+def read(tmp_path, text):
+    (tmp_path / "k.csv").write_text(text)
+    return keywords.in_file(str(tmp_path / "k.csv"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "raw socket=2.5",
+        "raw socket = 2,5",
+        '"raw socket","2.5"',
+        'raw socket,"2,5"',
+        "raw socket;2,5",
+        "raw socket, 2.5,,",
+        "raw socket\t2.50E+00",
+        "raw socket,\uff12.\uff15",
+        "sep=;\n;;\nRaw  Socket;2.5",
+        "sep=\t\nraw socket\t2.5",
+    ],
+)
+def test_the_ways_to_save_one_keyword(tmp_path, text):
+    assert read(tmp_path, text) == [("raw socket", 2.5)]
+
+
+def test_keywords_that_hold_a_number_or_a_comma(tmp_path):
+    found = read(tmp_path, 'rfc 793=2\n404\n"read, write",3\ntcp,\n')
+    assert found == [("rfc 793", 2), ("404", 1), ("read, write", 3), ("tcp", 1)]
+
+
+@pytest.mark.parametrize("line", ["a,NaN", "a;n/a", "a=inf", "a,5*", "a;1,000", "a,b,3", "=3"])
+def test_a_rank_that_is_no_number_is_not_taken_into_the_word(tmp_path, line):
+    with pytest.raises(ArgumentTypeError, match=r"line 2: .* is not WORD=RANK"):
+        read(tmp_path, f"tcp=1\n{line}")
+
+
+def test_a_number_after_a_blank_is_not_guessed_at(tmp_path):
+    with pytest.raises(ArgumentTypeError, match="Write rfc=793 or rfc 793=1"):
+        read(tmp_path, "rfc 793")
