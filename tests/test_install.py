@@ -104,3 +104,9 @@ def test_installed_outside_the_checkout(source, main_job, tmp_path, way):
         (package,) = tmp_path.glob("tcpcrawl-*.whl")
     run(*pip, "install", package)
     main_job(tmp_path / "venv/bin", tmp_path)
+
+    # These need files that are not Python.
+    tcpcrawl, site = tmp_path / "venv/bin/tcpcrawl", "lab/student/site"
+    run(tcpcrawl, "lab", "init", "lab", cwd=tmp_path)
+    options = ["--internal-only", "--fail-on", "none", "--format", "html"]
+    assert "</html>" in run(tcpcrawl, "check", site, *options, cwd=tmp_path).stdout

@@ -1,7 +1,6 @@
 """tcpcrawl status, pause, continue, skip HOST and stop: a crawl seen from another terminal."""
 
 import json
-import os
 import time
 from argparse import Namespace
 
@@ -40,9 +39,7 @@ def make_parser(program: str) -> Parser:
 def run(options: Namespace, program: str) -> None:
     workspace = Workspace(options.dir)
     console = Console()
-    if not os.path.exists(workspace.catalog):
-        raise CommandError(f"there has been no crawl in {workspace.root}")
-    with open_catalog(workspace.catalog) as catalog:
+    with open_catalog(workspace.existing_catalog()) as catalog:
         last, is_running = catalog.run(), workspace.is_locked()
         if last and options.command == "status":
             for name, value in _status(catalog, last, is_running, workspace).items():
