@@ -22,6 +22,7 @@ def read(tmp_path, text):
         "raw socket\t2.50E+00",
         "raw socket,\uff12.\uff15",
         "sep=;\n;;\nRaw  Socket;2.5",
+        "Keyword,Rank\nraw socket,2.5",
         "sep=\t\nraw socket\t2.5",
     ],
 )

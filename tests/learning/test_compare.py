@@ -37,7 +37,7 @@ def test_every_stage_is_shown_within_the_width(compare, one_lab, columns):
 @pytest.mark.parametrize(
     ("stage", "removed"),
     [
-        ("fetch", "the head: HTTP/1.0 200"),
+        ("fetch", "the head: HTTP/1.1 200"),
         ("outgoing", "a.pdf"),
         ("text", "<!-- web -->"),
         ("entities", "&web;"),

@@ -7,6 +7,8 @@ from argparse import ArgumentTypeError
 from tcpcrawl.cli.start import lines_of
 
 Ranked = list[tuple[str, float]]
+# Excel's way to name its separator, or the names of the two columns.
+_HEADING = re.compile(r"sep=.?|\W*(key)?words?\W+(rank|weight|score)s?\W*", re.IGNORECASE)
 
 
 def typed(text: str) -> Ranked:
@@ -36,7 +38,7 @@ def _in_line(line: str) -> Ranked:
     unquoted = re.sub(r'"[^"]*"', "", line)
     gap = next((gap for gap in "=\t;," if gap in unquoted), "=")
     cells = list(filter(str.strip, *csv.reader([line], delimiter=gap, skipinitialspace=True)))
-    if not cells or re.fullmatch("sep=.?", line):  # Excel's way to name its separator.
+    if not cells or _HEADING.fullmatch(line):
         return []
     word, *ranks = cells
     *head, last = word.split()
