@@ -10,7 +10,8 @@ BEGIN {
   }
   turn_page()
 }
-                          { bytes_read += length($0) + 1 }
+                          { bytes_read += length }
+/^\/[a-z]+>/              { next }  # Half of all tags. Not to look at $1 spares awk the splitting.
 $1 in ordinary && NF > 1  { next }
 has_ordinary_shape()      { next }
 shape in row_start        { print offset(), row_start[shape] on_one_line(part[place[shape]]); next }
@@ -21,9 +22,9 @@ at_page_end()             { turn_page() }
 function on_page_start(text) {}
 function on_page_end() {}
 
-# Where this record's own "<" stands.
+# Where this record's own "<" stands. Each earlier one is in no record, and so not in bytes_read.
 function offset() {
-  return bytes_read - length($0) - 2
+  return bytes_read - length($0) + FNR - 2
 }
 
 function read_new_markup(    start) {

@@ -15,7 +15,7 @@ function turn_page() {
     delete ARGV[ARGC - 2]; delete ARGV[ARGC - 1]
     ARGV[ARGC++] = next_page_name(); ARGV[ARGC++] = END_MARK
     if ((getline) <= 0) exit 1
-    bytes_read = length($0) + 1
+    bytes_read = length
     on_page_start(at_page_end() ? "" : $0)
   } while (at_page_end())
 }
@@ -33,6 +33,6 @@ function next_page_name(    name) {
 function next_record() {
   if (at_page_end()) return 0
   getline
-  bytes_read += length($0) + 1
+  bytes_read += length
   return !at_page_end()
 }

@@ -23,7 +23,7 @@ function has_ordinary_shape(    total, i) {
   for (i = 3; i <= total; i += 2) shape = shape "\"\"" part[i]
   if (shape ~ /=[^"]/ && shape ~ REGULAR_BARE) total = quote_bare_values(total)
   if (!(shape in ordinary)) return 0
-  if (total == 3) add_ordinary($1)  # With several values, it will hardly come again.
+  add_ordinary($1)
   return 1
 }
 

@@ -1,7 +1,7 @@
 # text.awk: the text between <body> and </body>. Runs after html.awk; see text.sh.
 
 BEGIN                                 { turn_page() }
-NF == 2 && in_body && $1 in ordinary  { if ($2 != "") print $2; next }
+NF == 2 && in_body && $1 in ordinary  { if (length($2)) print $2; next }
 NF > 1 && $1 in ordinary              { emit(text_after_tag()); next }
 has_ordinary_shape()                  { emit(text_after_tag()); next }
 !at_page_end()                        { read_new_markup() }
