@@ -229,6 +229,8 @@ def main():
     parser.add_argument("jobs", nargs="*", default=[*jobs, *SCRIPTS])
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
+    if unknown := set(options.jobs) - {*jobs, *SCRIPTS}:
+        parser.error(f"no such job: {', '.join(unknown)}. {parser.description}")
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         del os.environ[name]  # Loopback only.
     for command in (
