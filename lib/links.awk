@@ -11,7 +11,7 @@ BEGIN {
   turn_page()
 }
                           { bytes_read += length }
-/^\/[a-z]+>/              { next }  # Half of all tags. Not to look at $1 spares awk the splitting.
+/^\/[a-z]+>/              { next }  # Half of all tags; awk splits a record only if $1 is read.
 $1 in ordinary && NF > 1  { next }
 has_ordinary_shape()      { next }
 shape in row_start        { print offset(), row_start[shape] on_one_line(part[place[shape]]); next }
