@@ -41,6 +41,16 @@ def test_a_rank_that_is_no_number_is_not_taken_into_the_word(tmp_path, line):
         read(tmp_path, f"tcp=1\n{line}")
 
 
+@pytest.mark.parametrize("line", [",5", ";5", '"",5', "a,2,5", "a,,5"])
+def test_a_row_without_a_word_or_with_a_third_cell_is_refused(tmp_path, line):
+    with pytest.raises(ArgumentTypeError, match="is not WORD=RANK"):
+        read(tmp_path, line)
+
+
+def test_a_phrase_is_no_heading(tmp_path):
+    assert read(tmp_path, '"Word"; "Score"\nword score') == [("word score", 1)]
+
+
 def test_a_number_after_a_blank_is_not_guessed_at(tmp_path):
     with pytest.raises(ArgumentTypeError, match="Write rfc=793 or rfc 793=1"):
         read(tmp_path, "rfc 793")

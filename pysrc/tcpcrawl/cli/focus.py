@@ -106,7 +106,7 @@ def _count(text: str) -> int:
 
 
 def _weight(text: str) -> float:
-    if (weight := keywords.number(text)) is None or weight < 0:
+    if (weight := values.number(text)) is None or weight < 0:
         raise ArgumentTypeError(f"{text!r} is not a number, 0 or above")
     return weight
 

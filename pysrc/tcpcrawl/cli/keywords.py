@@ -5,14 +5,14 @@ import re
 from argparse import ArgumentTypeError
 
 from tcpcrawl.cli.start import lines_of
+from tcpcrawl.cli.values import number
 
 Ranked = list[tuple[str, float]]
-# Excel's way to name its separator, or the names of the two columns.
-_HEADING = re.compile(r"sep=.?|\W*(key)?words?\W+(rank|weight|score)s?\W*", re.IGNORECASE)
+_HEADING = re.compile(r"(key)?words?,(rank|weight|score)s?", re.IGNORECASE)
 
 
 def typed(text: str) -> Ranked:
-    return [_ranked(text, *text.split("=", 1))]
+    return [_ranked(text, *text.split("="))]
 
 
 def in_file(path: str) -> Ranked:
@@ -27,28 +27,24 @@ def in_file(path: str) -> Ranked:
     return found
 
 
-def number(text: str) -> float | None:
-    """With a decimal point or comma, but not 1,000, which could be either one or a thousand."""
-    digits = r"[-+]?(?:\d{1,9}(?:\.\d*|,\d{1,2})?|\.\d+)(?:[eE][-+]?\d\d?)?"
-    return float(text.replace(",", ".")) if re.fullmatch(digits, text.strip()) else None
-
-
 def _in_line(line: str) -> Ranked:
     """A spreadsheet's tab, semicolon or comma will do for the "="."""
     unquoted = re.sub(r'"[^"]*"', "", line)
     gap = next((gap for gap in "=\t;," if gap in unquoted), "=")
-    cells = list(filter(str.strip, *csv.reader([line], delimiter=gap, skipinitialspace=True)))
-    if not cells or _HEADING.fullmatch(line):
+    (row,) = csv.reader([line], delimiter=gap, skipinitialspace=True)
+    cells = [cell.strip() for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    # Excel may name its separator in a line of its own.
+    if not cells or re.fullmatch("sep=.?", line) or _HEADING.fullmatch(",".join(cells)):
         return []
-    word, *ranks = cells
-    *head, last = word.split()
-    if head and gap not in unquoted and number(last) is not None:
-        phrase = " ".join(head)
+    phrase, _, last = " ".join(cells[0].split()).rpartition(" ")
+    if phrase and len(row) == 1 and number(last) is not None:
         raise ArgumentTypeError(f"is {last} a rank? Write {phrase}={last} or {phrase} {last}=1")
-    return [_ranked(line, "" if line[0] == "=" else word, gap.join(ranks) or "1")]
+    return [_ranked(line, *cells)]
 
 
-def _ranked(text: str, word: str, rank: str = "1") -> tuple[str, float]:
-    if not word.strip() or (value := number(rank)) is None:
+def _ranked(text: str, word: str, rank: str = "1", *more: str) -> tuple[str, float]:
+    if more or not word.strip() or (value := number(rank)) is None:
         raise ArgumentTypeError(f"{text!r} is not WORD=RANK, with a number as RANK")
     return " ".join(word.lower().split()), value

@@ -15,6 +15,12 @@ def whole_number(text: str) -> int:
     return int(text)
 
 
+def number(text: str) -> float | None:
+    """With a decimal point or comma, but not 1,000, which could be either one or a thousand."""
+    digits = r"[-+]?(?:\d{1,9}(?:\.\d*|,\d{1,2})?|\.\d+)(?:[eE][-+]?\d\d?)?"
+    return float(text.replace(",", ".")) if re.fullmatch(digits, text.strip()) else None
+
+
 def connections(text: str) -> int:
     if whole_number(text) > 64:
         raise ArgumentTypeError("at most 64")
