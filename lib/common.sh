@@ -17,6 +17,5 @@ usage() {
 # Usage: tokenize PROGRAM [AWK-OPTION...]. Becomes an awk that runs PROGRAM on top of the tokenizer.
 tokenize() {
   local lib=${1%/*}
-  END_MARK=$lib/end-mark.txt exec "$AWK" "${@:2}" \
-    -f "$lib/pages.awk" -f "$lib/html.awk" -f "$lib/shapes.awk" -f "$1"
+  END_MARK=$lib/end-mark.txt exec "$AWK" "${@:2}" -f "$lib/pages.awk" -f "$lib/html.awk" -f "$1"
 }

@@ -1,135 +1,97 @@
-# html.awk: the tokenizer that links.awk and text.awk share. It follows the WHATWG one.
-#
-# Line breaks mean nothing in HTML, so a record here runs from one "<" to the next:
-#
-#     Hi <a href="x">there</a>!     is read as     Hi     a href="x">there     /a>!
-#
-# So $1 is the tag and $2 the text after it, unless the record is one of the hard cases. For those,
-# and for a tag that it has not met, a stage calls read_markup() and gets:
-#
-#     tag           "a", "/a", or "" for anything that is not a tag
-#     attributes    the tag's raw values, by name
-#     rest          the text from there to the next "<"
-#     opens_raw     whether text without markup follows; read_raw_text() then reads it,
-#                   and hands it to the stage's on_raw_text(piece)
-
+# html.awk: the tokenizer under links.awk and text.awk. It cuts a page into pieces at each "<":
+#     Hi <a href="x">there</a>!     gives     Hi     a href="x">there     /a>!
+# Most pieces are one tag and the text after it. But a comment, a quoted value or a script
+# may hold a "<", and then it goes on in the next pieces.
 BEGIN {
-  LONGEST = 65536  # A name or value is cut after this many bytes.
-  WINDOW = 4096    # A long record is scanned in slices, as every substr() makes a copy.
-  RS = "<"; FS = ">"
-  RAW["script"] = RAW["style"] = RAW["textarea"] = RAW["title"] = RAW["xmp"] = 1
+  RS = "<"; FS = ">"; LONGEST = 65536
+  RAW    = "^(script|style|textarea|title|xmp)$"  # These hold text, never tags.
+  NAME   = "[^ \t\n\f\r/][^ \t\n\f\r/>=]*"
+  EQUALS = "[ \t\n\f\r]*=[ \t\n\f\r]*"
+  VALUE  = "\"[^\"]*\"?|'[^']*'?|[^ \t\n\f\r>\"'][^ \t\n\f\r>]*"
+  ATTRIBUTE    = NAME "(" EQUALS "(" VALUE ")?)?"
+  BEFORE_VALUE = "^[ \t\n\f\r/]*" NAME "(" EQUALS ")?"
+  END_OF_TAG   = "^[ \t\n\f\r/]*>"
+  END_OF_WORD  = "[ \t\n\f\r>]"
 }
 
-function text_after_tag() {
-  return NF == 2 ? $2 "" : substr($0, length($1) + 2)
+# Sets `tag` ("a", "/a" or ""), its `attributes`, `opens_raw`, and the `text` after it.
+function read_markup() {
+  tag = ""; split("", attributes); opens_raw = 0
+  if      (/^\/?[a-zA-Z]/)   read_tag()
+  else if (/^!---?>/)        skip_past(">")
+  else if (sub(/^!--/, ""))  skip_past("--!?>")
+  else if (/^[!?\/]/)        skip_past(">")
+  else                       text = "<" $0  # As in "a < b".
 }
 
-function read_markup(    start) {
-  start = NR; tag = ""
-  if      ($0 ~ /^\/?[a-zA-Z]/)  read_tag()
-  else if ($0 ~ /^!--/)          skip_comment()
-  else if ($0 ~ /^[!?\/]/)       skip_declaration()
-  else                           rest = "<" $0  # As in "a < b": just text.
-
-  # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
-  opens_raw = (tag in RAW) && !closes_itself
-  # Whether the same bytes up to the first ">" will always be this tag, and nothing more.
-  repeatable = tag != "" && !opens_raw && NR == start && length($1 ">" rest) == length($0)
+function skip_past(end) {
+  while (!match($0, end) && next_piece()) continue
+  text = RSTART ? substr($0, RSTART + RLENGTH) : ""
 }
 
-# Step by step, since a quoted value may hold ">" and "<", and so span records.
 function read_tag() {
-  split("", attributes); split("", part_number); total_values = 0
-  passed = substr($0, 1, 1); rest = ""; cursor = 2
-  while (!match(rest, /[ \t\n\f\r\/>]/) && refill()) continue
-  tag = tolower(take())
-  while (1) {
-    while (!match(rest, /[^ \t\n\f\r\/]/) && refill()) continue
-    closes_itself = take() ~ /\/$/
-    if (rest == "" || rest ~ /^>/) break
-    read_attribute()
+  text = $0
+  if (text !~ END_OF_WORD) join_pieces(END_OF_WORD)
+  match(text, /^.[^ \t\n\f\r\/>]*/)
+  tag = tolower(substr(text, 1, RLENGTH)); text = substr(text, RLENGTH + 1)
+  do read_attributes(); while (text !~ END_OF_TAG && join_pieces(end_of(text)))
+  if (!match(text, END_OF_TAG)) { tag = text = ""; return }  # The page ended inside the tag.
+  opens_raw = tag ~ RAW && substr(text, 1, RLENGTH) !~ /\/>/  # <title/> is empty, as in SVG.
+  text = substr(text, RLENGTH + 1)
+}
+
+# Takes attributes off the front of `text`. The last match stays: a "<" may have cut it short.
+function read_attributes(    found, total, i, used, name, value) {
+  total = find_all(ATTRIBUTE, text, found)
+  for (i = 1; i < total && found[i] !~ END_OF_TAG; used += length(found[i++])) {
+    match(found[i], NAME); name = tolower(substr(found[i], RSTART, RLENGTH))
+    value = found[i]; sub(BEFORE_VALUE, "", value)
+    if (value ~ /^["']/) value = substr(value, 2, length(value) - 2)
+    if (!(name in attributes)) attributes[name] = value  # Of two, the first counts.
   }
-  if (rest == "") tag = ""  # The page ended inside the tag.
-  else            rest = substr(rest, 2) substr($0, cursor)
+  text = substr(text, used + 1)
 }
 
-function read_attribute(    name, has_value, text) {
-  passed = substr(rest, 1, 1); rest = substr(rest, 2)  # Only a name's first byte may be "=".
-  while (!match(rest, /[ \t\n\f\r\/>=]/) && refill()) continue
-  name = tolower(take())
-  if ((has_value = after_blanks() == "=")) { text = read_value(); total_values++ }
-  if (name in attributes) return  # Of two with one name, the first counts.
-  attributes[name] = text
-  if (has_value) part_number[name] = 2 * total_values
+function end_of(attribute) {
+  sub(BEFORE_VALUE, "", attribute)
+  return attribute ~ /^("[^"]*|'[^']*)$/ ? substr(attribute, 1, 1) : END_OF_WORD
 }
 
-function read_value(    quote, text) {
-  rest = substr(rest, 2)
-  quote = after_blanks()
-  if (quote != "\"" && quote != "'") {
-    while (!match(rest, /[ \t\n\f\r>]/) && refill()) continue
-    return take()
+# Adds pieces to `text`, up to one that holds `end`. Of a huge value, only the start is kept.
+function join_pieces(end,    added) {
+  for (; next_piece(); added += 1 + length($0)) {
+    if ($0 ~ end || added < LONGEST) text = text "<" $0
+    if ($0 ~ end) return 1
   }
-  rest = substr(rest, 2)
-  while (!(RSTART = index(rest, quote)) && refill()) continue
-  text = take(); rest = substr(rest, 2)
-  return text
 }
 
-# Skips blanks and returns the byte after them.
-function after_blanks() {
-  while (!match(rest, /[^ \t\n\f\r]/) && refill()) continue
-  take()
-  return substr(rest, 1, 1)
+# Cuts a string after each match, at a mark that the string itself lacks.
+function find_all(pattern, string, found,    mark, tries) {
+  do mark = "<" (++tries) ">"; while (index(string, mark))
+  gsub(pattern, "&" mark, string)
+  return split(string, found, mark) - 1
 }
 
-# Puts the next slice of the page in `rest`, and keeps what it replaces in `passed`.
-function refill() {
-  if (length(passed) < LONGEST) passed = passed rest
-  if      (at_page_end())         { rest = "" }
-  else if (cursor <= length($0))  { rest = substr($0, cursor, WINDOW); cursor += WINDOW }
-  else if (next_record())         { rest = "<"; cursor = 1 }
-  else                            { rest = "" }
-  return rest != ""
-}
-
-# Returns all that was scanned before RSTART, and moves on to there.
-function take(    taken) {
-  taken = substr(passed substr(rest, 1, RSTART - 1), 1, LONGEST)
-  passed = ""; rest = substr(rest, RSTART)
-  return taken
-}
-
-function skip_comment() {
-  rest = substr($0, 4)
-  if (!match(rest, /^-?>/))  # <!--> and <!---> are whole comments.
-    while (!match(rest, /--!?>/) && next_record()) rest = $0
-  rest = RSTART ? substr(rest, RSTART + RLENGTH) : ""
-}
-
-# <!DOCTYPE html>, <?xml ...?> and the like end at the first ">".
-function skip_declaration() {
-  while (NF < 2 && next_record()) continue
-  rest = NF < 2 ? "" : text_after_tag()
-}
-
-function starts_tag(name) {
-  return tolower(substr($0, 1, length(name))) == name &&
-         substr($0, length(name) + 1, 1) ~ /[ \t\n\f\r\/>]/
-}
-
-# Hands the element's text to on_raw_text(), and reads its end tag.
-# In a script, <!-- <script> </script> --> is text: old pages write scripts that way.
-function read_raw_text(    in_comment, nested) {
-  on_raw_text(rest)
-  while (next_record()) {
-    if (starts_tag("/" tag) && !nested) { read_markup(); return }
-    on_raw_text("<" $0)
-    if      (tag != "script")                     continue
-    if      ($0 ~ /^!--/)                         in_comment = 1
-    else if (in_comment && starts_tag("script"))  nested = 1
-    else if (starts_tag("/script"))               nested = 0
-    if      (index($0, "-->"))                    in_comment = nested = 0
+# Reads on past the end tag. In a script, <!-- <script></script> --> is only text.
+function read_raw_text(raw,    total, name, in_comment, nested) {
+  raw[total = 1] = text; text = ""; name = tag "[ \t\n\f\r/>]"
+  while (next_piece()) {
+    if (tolower($0) ~ "^/" name && !nested)  { read_markup(); break }
+    if (tag == "script" && /^!--/)           in_comment = 1
+    if (tolower($0) ~ "^/?" name)            nested = in_comment && !/^\//
+    if (/-->/)                               in_comment = nested = 0
+    raw[++total] = "<" $0
   }
-  rest = ""
+  return total
+}
+
+# Only for speed: an ordinary tag ends at its first ">", and changes nothing for what follows.
+function is_ordinary_tag() {
+  return /^\/?[a-zA-Z]/ && $1 !~ /=[ \t\n\f\r]*("[^"]*|'[^']*)$/ &&
+         tolower($1) !~ /^(\/?body|script|style|textarea|title|xmp)/
+}
+function remember(row) {
+  if (++total_seen % 30000 == 0) split("", seen)
+  seen[$1] = row
+  return 1
 }

@@ -1,85 +1,60 @@
 # links.awk: a row for each tag that has a wanted attribute. Runs after html.awk; see links.sh.
-
 BEGIN {
-  OFS = "\t"
-  total = split(wanted, pairs, " ")
-  for (i = 1; i <= total; i++) {
+  for (i = 1; i <= split(wanted, pairs, " "); i++) {
     split(pairs[i], pair, ".")
     if (pair[2] == "#text") text_wanted[pair[1]] = 1
     else                    names_wanted[pair[1]] = names_wanted[pair[1]] " " pair[2]
   }
-  turn_page()
 }
-                          { bytes_read += length }
-/^\/[a-z]+>/              { next }  # Half of all tags; awk splits a record only if $1 is read.
-$1 in ordinary && NF > 1  { next }
-has_ordinary_shape()      { next }
-shape in row_start        { print offset(), row_start[shape] on_one_line(part[place[shape]]); next }
-shape in tag_of           { print offset(), tag_of[shape] fields_by_shape(); next }
-!at_page_end()            { read_new_markup() }
-at_page_end()             { turn_page() }
+{ bytes_read += length($0) }
 
-function on_page_start(text) {}
-function on_page_end() {}
-
-# Where this record's own "<" stands. Each earlier one is in no record, and so not in bytes_read.
-function offset() {
-  return bytes_read - length($0) + FNR - 2
+# Only for speed: an end tag has no row, and a tag that was seen before has the same row again.
+/^\/[a-z]+>/ { next }
+NF > 1 && FNR > 1 && ($1 in seen || learn_plain_tag() || learn_tag()) {
+  if (seen[$1] != "") print offset() seen[$1]
+  next
 }
-
-function read_new_markup(    start) {
-  start = offset()
-  read_markup()
-  if (tag ~ /^[a-z]/ && find_wanted())  { print start, tag fields; learn_shape() }
-  else                                  remember()
-  if (!opens_raw) return
-
-  if ((printing = tag in text_wanted)) printf "%d\t%s\t#text=", start, tag
-  read_raw_text()
-  if (printing) print ""
-}
-
-# Sets `fields`, and lists their names in found[1] to found[total_found].
-function find_wanted(    names, total, i) {
-  fields = ""; total_found = 0
-  total = split((tag in names_wanted ? names_wanted[tag] : "") names_wanted["*"], names, " ")
+function learn_tag() { if (is_ordinary_tag()) { read_markup(); return remember(row()) } }
+BEGIN { PLAIN = "[^\"'\t\n\r]*[^\"'=\t\n\r]"  # As in <a id="x" href='y'>.
+        PLAIN = "^[a-z][a-z0-9]*( [a-z-]+=(\"" PLAIN "\"|'" PLAIN "'))+ ?/?$" }
+function learn_plain_tag(    names, total, i, value, fields) {
+  tag = substr($1, 1, index($1, " ") - 1)
+  if (tag ~ RAW || length($1) > LONGEST || $1 !~ PLAIN) return 0
+  total = split(names_wanted[tag] names_wanted["*"], names, " ")
   for (i = 1; i <= total; i++) {
-    if (!(names[i] in attributes)) continue
-    found[++total_found] = names[i]
-    fields = fields OFS names[i] "=" on_one_line(attributes[names[i]])
+    if (!index($1, names[i]) || !match($1, " " names[i] "=[\"']")) continue
+    split(substr($1, RSTART), value, substr($1, RSTART + RLENGTH - 1, 1))
+    fields = fields "\t" names[i] "=" value[2]
   }
-  return total_found
+  return remember(fields == "" ? "" : "\t" tag fields)
 }
 
-# The next tag of this shape has its wanted values in the same places.
-function learn_shape(    i) {
-  if (!repeatable || !shape_is_regular() || ++total_learnt > MOST_REMEMBERED) return
-  for (i = 1; i <= total_found; i++) {
-    if (!(found[i] in part_number)) return
-    label[shape, i] = OFS found[i] "="
-    place[shape, i] = part_number[found[i]]
+FNR > 1        { print_rows(offset()) }
+at_page_end()  { end_page() }
+
+function offset() { return bytes_read - length($0) + FNR - 2 }  # No piece holds its own "<".
+
+function print_rows(start,    raw, total, i, prints_text) {
+  read_markup()
+  if (row() != "") print start row()
+  if (!opens_raw) return
+  if ((prints_text = tag in text_wanted)) printf "%s\t%s\t#text=", start, tag
+  total = read_raw_text(raw)
+  for (i = 1; prints_text && i <= total; i++) {
+    gsub(/&/, "\\&amp;", raw[i])  # Raw text has no references, so none may be read into it.
+    printf "%s%s", on_one_line(raw[i]), (i == total ? "\n" : "")
   }
-  if (total_found > 1) { tag_of[shape] = tag; return }
-  # Nearly every row has one value, and is worth a short cut.
-  row_start[shape] = tag label[shape, 1]
-  place[shape] = place[shape, 1]
 }
 
-function fields_by_shape(    text, i) {
-  for (i = 1; (shape, i) in place; i++)
-    text = text label[shape, i] on_one_line(part[place[shape, i]])
-  return text
+function row(    names, total, i, fields) {
+  total = split(names_wanted[tag] names_wanted["*"], names, " ")
+  for (i = 1; i <= total; i++)
+    if (names[i] in attributes)
+      fields = fields "\t" names[i] "=" on_one_line(substr(attributes[names[i]], 1, LONGEST))
+  return fields != "" && tag ~ /^[a-z]/ ? "\t" tag fields : ""
 }
 
-# Raw text has no character references, so its "&" must not be taken for one later.
-function on_raw_text(piece) {
-  if (!printing) return
-  gsub(/&/, "\\&amp;", piece)
-  printf "%s", on_one_line(piece)
-}
-
-function on_one_line(text) {
-  if (!index(text, "\n") && !index(text, "\t") && !index(text, "\r")) return text
-  gsub(/\t/, "\\&#9;", text); gsub(/\n/, "\\&#10;", text); gsub(/\r/, "\\&#13;", text)
-  return text
+function on_one_line(value) {
+  gsub(/\t/, "\\&#9;", value); gsub(/\n/, "\\&#10;", value); gsub(/\r/, "\\&#13;", value)
+  return value
 }

@@ -12,6 +12,7 @@ folder=$1
 clean_up() {
   kill -TERM -- -$$
   rm -rf -- "$folder"
+  kill -KILL -- -$$ # Whatever would not stop, and this script with it.
 }
 
 trap '' INT TERM HUP QUIT PIPE # It must outlive whatever stops the others.

@@ -6,6 +6,6 @@ source "$lib/common.sh"
 
 (($# == 0)) || usage '< text'
 
-tr -cs 'A-Za-z\200-\377' '[\n*]' | tr '[:upper:]' '[:lower:]' |
+tr -cs 'A-Za-z\200-\377' '\n' | tr '[:upper:]' '[:lower:]' |
   sort | uniq -c |
   sed -e '/[0-9] $/d' -e 's/^ *//' # Without the empty word, and without uniq's padding.

@@ -8,8 +8,8 @@ source "$lib/common.sh"
 
 one_word_a_line() {
   # Given "Web's a big web", with a comma for each line break:
-  tr -cs 'A-Za-z\200-\377' '[\n*]' | # Web, s, a, big, web
-    tr '[:upper:]' '[:lower:]'       # web, s, a, big, web
+  tr -cs 'A-Za-z\200-\377' '\n' | # Web, s, a, big, web
+    tr '[:upper:]' '[:lower:]'    # web, s, a, big, web
 }
 
 count() {
@@ -19,6 +19,6 @@ count() {
 
 case ${*:-} in
   '') one_word_a_line | count ;;
-  --references) tr -cs 'A-Za-z0-9&#;\200-\377' '[\n*]' | count ;;
+  --references) tr -cs 'A-Za-z0-9&#;\200-\377' '\n' | count ;;
   *) usage '[--references] < text' ;;
 esac

@@ -2,6 +2,7 @@
 
 import os
 import re
+import select
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from tcpcrawl.errors import CommandError
 from tcpcrawl.paths import LIB
 from tcpcrawl.trap import trap
 
+_LAST_SECONDS = 2  # That a script gets to end, once its output has.
 
 @contextmanager
 def open_shell(folder: str | None = None) -> Iterator["Shell"]:
@@ -132,12 +134,22 @@ def write_all(file: int, data: bytes) -> None:
         data = data[os.write(file, data) :]
 
 
+def can_read(descriptor: int, seconds: float = 0) -> bool:
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    return bool(waiting.poll(1000 * seconds))
+
+
 def last_words(child: subprocess.Popen[bytes]) -> str:
     """Wait for a script to end, and return what it wrote to stderr."""
     assert child.stderr
     with child.stderr:
-        said = child.stderr.read()
-    child.wait()
+        said, errors = b"", child.stderr.fileno()
+        # A tool that it started may live on, and keep stderr open.
+        while can_read(errors, _LAST_SECONDS) and (more := os.read(errors, 4096)):
+            said += more
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(_LAST_SECONDS)
     return said.decode(errors="replace")
 
 

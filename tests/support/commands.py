@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 ROOT = Path(__file__).resolve().parents[2]
 LIB = ROOT / "lib"
-AWKS = ("mawk", "gawk", "original-awk")
+AWKS = os.environ.get("TCPCRAWL_AWKS", "mawk gawk original-awk").split()
 
 _WITH_ENGINE = {"fetch", "check", "mirror", "focus"}
 _OURS = ("URL", "DEPTH", "TCPCRAWL_DIR", "AWK", "NETRC", "PYTHONPATH", "PYTHONUNBUFFERED")
@@ -98,7 +98,7 @@ def write_tree(folder, files):
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def script(name, *arguments, data, awk="mawk"):
+def script(name, *arguments, data, awk=AWKS[0]):
     command = ["bash", LIB / f"{name}.sh", *arguments]
     return subprocess.check_output(command, input=data, env=ENVIRONMENT | {"AWK": awk})
 

@@ -15,8 +15,7 @@ from tcpcrawl.wording import printable
 
 OUTGOING_ROWS = ("a.href",)
 
-_BATCH = 32
-_MAX_UNDER_WAY = 256
+_AT_A_TIME = 5000  # Pages.
 _HREF = re.compile(r"\thref=(?!#)(.*)")
 
 
@@ -56,18 +55,14 @@ def rows_of(
     def on_rows(page: SavedPage, rows: Rows) -> None:
         ready.append((page, rows))
 
-    submitted = finished = 0
-
-    def has_room() -> bool:
-        return submitted < len(pages) and submitted + _BATCH <= finished + _MAX_UNDER_WAY
-
-    while finished < len(pages):
-        if has_room():
-            for page in pages[submitted : submitted + _BATCH]:
-                reader.submit(page.path, page.charset, partial(on_rows, page))
-                submitted += 1
-            reader.flush()
-        serve_pipes(selector, 0 if has_room() or ready else None)
-        finished += len(ready)
-        yield from ready
-        ready.clear()
+    for start in range(0, len(pages), _AT_A_TIME):
+        some = pages[start : start + _AT_A_TIME]
+        for page in some:
+            reader.submit(page.path, page.charset, partial(on_rows, page))
+        awaited = len(some)
+        while awaited:
+            reader.flush(more_is_coming=False)
+            serve_pipes(selector, 0 if ready else 1)
+            awaited -= len(ready)
+            yield from ready
+            ready.clear()

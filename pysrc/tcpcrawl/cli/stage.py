@@ -63,7 +63,7 @@ def _run_twin(name: str, arguments: list[str]) -> None:
         data = b"" if name == "fetch" else sys.stdin.buffer.read()
         output.write(run_twin((name, *arguments), data))
         return
-    for line in (line for line in sys.stdin.buffer if line[:1] not in b" \n"):
+    for line in (line for line in sys.stdin.buffer if line != b"\n"):
         output.write(
             run_twin_on_file((name, *arguments[1:]), os.fsdecode(line.rstrip(b"\n"))) + b"\n"
         )

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from tcpcrawl.stages.entities import SPECIAL_CHARACTER
 from tcpcrawl.stages.fold import words_with_places
-from tcpcrawl.stages.html import tokenize
-from tcpcrawl.stages.text import places_of_text
+from tcpcrawl.stages.html import Tokenizer
+from tcpcrawl.stages.text import is_shown
+
+_OUTSIDE = "outside <body>"
 
 
 class Piece(NamedTuple):
@@ -17,25 +19,37 @@ class Piece(NamedTuple):
 
 def pieces_of(page: bytes) -> Iterator[Piece]:
     """As far as `text` and `entities` go. Together they are the whole (decoded) page."""
-    shown = {place.start for place in places_of_text(page) if place.stop > place.start}
-    end = 0
-    for markup in tokenize(page):
-        source = page[markup.offset : (markup.raw_text or markup.text).start]
-        kind = "a tag" if markup.tag else "a comment" if source[:4] == b"<!--" else "a declaration"
-        if source:
-            yield _piece(source, "text", f"in {kind}")
-        for place, why in (
-            (markup.raw_text, f"in <{markup.tag.decode('latin-1')}>"),
-            (markup.text, "outside <body>"),
-        ):
-            if place and place.stop > place.start:
-                if place.start in shown:
-                    yield from _around_special_characters(page[place])
-                else:
-                    yield _piece(page[place], "text", why)
-        end = markup.text.stop
-    if page[end:]:
-        yield _piece(page[end:], "text", "in a tag")
+    stretches = list(_stretches_of(page))
+    tags = [tag for tag, _, _ in stretches]
+    start = tags.index(b"body") if b"body" in tags else None
+    ends = [n for n, tag in enumerate(tags) if tag == b"/body" and start is not None and n > start]
+    first_end = ends[0] if ends else len(tags)
+    for number, (tag, source, why) in enumerate(stretches):
+        in_body = start is not None and start < number < first_end
+        is_text = why == _OUTSIDE or (why.startswith("in <") and is_shown(tag[1:], in_body))
+        if is_text and (start or 0) <= number < (ends[-1] if ends else len(tags)):
+            yield from _around_special_characters(source)
+        elif source:
+            yield _piece(source, "text", why)
+
+
+def _stretches_of(page: bytes) -> Iterator[tuple[bytes, bytes, str]]:
+    """Each with its tag, and why `text` would remove it. Raw text has "<" before its tag."""
+    tokens = Tokenizer(page)
+    yield b"", tokens.text, _OUTSIDE
+    start = tokens.bytes_read
+    while tokens.next_piece():
+        tokens.read_markup()
+        end = tokens.bytes_read - len(tokens.text)
+        kind = "a comment" if page.startswith(b"<!--", start) else "a declaration"
+        yield tokens.tag, page[start:end], "in a tag" if tokens.tag else f"in {kind}"
+        if tokens.opens_raw:
+            name, raw = tokens.tag, b"".join(tokens.read_raw_text())
+            yield b"<" + name, raw, f"in <{name.decode()}>"
+            yield b"", page[end + len(raw) : tokens.bytes_read - len(tokens.text)], "in a tag"
+        yield b"", tokens.text, _OUTSIDE
+        start = tokens.bytes_read
+    yield b"", page[start:], "in a tag"
 
 
 def into_words(piece: Piece, stop_words: Container[str]) -> Iterator[Piece]:

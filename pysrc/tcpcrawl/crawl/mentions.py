@@ -8,7 +8,7 @@ from tcpcrawl.crawl.browser_links import ANCHOR, OTHER, BrowserLinks, as_raw
 from tcpcrawl.crawl.css import Span, urls_in_css
 from tcpcrawl.crawl.embedded import FIELD, FINDERS, spans_in
 from tcpcrawl.crawl.source import Source
-from tcpcrawl.stages.html import Attribute, attributes_at
+from tcpcrawl.stages.html import ATTRIBUTE, RAW, TAG_NAME
 from tcpcrawl.stages.references import decode_attribute, raw_positions
 
 _FEW = 5
@@ -21,6 +21,30 @@ class Mention(NamedTuple):
     raw: str  # As BrowserLinks has it.
     field: str  # The attribute's name, or #text for a style element or a stylesheet.
     tag: int  # Its offset.
+
+
+class Attribute(NamedTuple):
+    whole: slice
+    value: slice
+
+
+def attributes_at(page: bytes, offset: int) -> dict[bytes, Attribute]:
+    """Where the attributes of the tag at this offset are. As in a row, its raw text is #text."""
+    name = TAG_NAME.match(page, offset + 1)
+    assert name
+    found: dict[bytes, Attribute] = {}
+    for each in ATTRIBUTE.finditer(page, name.end()):
+        if each[0].startswith(b">"):
+            break
+        start, end = each.span(2) if each[2] else (each.end(), each.end())
+        quotes = page[start : start + 1] in (b'"', b"'") and start < end
+        value = slice(start + quotes, end - quotes)
+        found.setdefault(each[1].lower(), Attribute(slice(*each.span()), value))
+    if name[0].lower() in RAW:
+        end_tag = re.compile(rb"(?i)</%s[ \t\n\f\r/>]|\Z" % name[0]).search(page, each.start())
+        assert end_tag
+        found[b"#text"] = Attribute(*[slice(each.start() + 1, end_tag.start())] * 2)
+    return found
 
 
 def mentions(source: Source, links: BrowserLinks, wanted: Set[str]) -> list[Mention]:

@@ -16,17 +16,17 @@ class Relay(Protocol):
     def finish(self) -> Ending:
         """Say how it ended, once its output has."""
 
-    def stop(self) -> Ending:
-        """End it now, and say how far it got."""
+    def stop(self, is_overdue: bool = False) -> Ending:
+        """End it now, and say how far it got. If it is overdue, it may be at fault itself."""
 
 
 class Workers(Protocol):
-    """A page stage that stays running, and takes one file after another."""
+    """A page stage that takes one file after another."""
 
     def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None: ...
 
-    def flush(self) -> None:
-        """Start on all that was submitted. Call this before waiting for pipes."""
+    def flush(self, more_is_coming: bool) -> None:
+        """Start on what was submitted, or soon if more is coming. Call this before each wait."""
 
 
 class Engine(Protocol):

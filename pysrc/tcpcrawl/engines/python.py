@@ -48,7 +48,7 @@ class _InlineWorkers:
     def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None:
         on_output(run_twin_on_file(self._step, path))
 
-    def flush(self) -> None:
+    def flush(self, more_is_coming: bool) -> None:
         """Nothing is ever left waiting."""
 
 
@@ -61,7 +61,7 @@ class _ThreadRelay:
     def finish(self) -> Ending:
         return self._ending
 
-    def stop(self) -> Ending:
+    def stop(self, is_overdue: bool = False) -> Ending:
         """The thread ends by itself when the caller closes the pipes."""
         return self._ending
 

@@ -4,7 +4,8 @@ import os
 import re
 
 from tcpcrawl.pipes import Pipes
-from tcpcrawl.shell import Shell, failure_of, last_words
+from tcpcrawl.shell import Shell, can_read, failure_of, last_words
+from tcpcrawl.stages.index import stall_of
 from tcpcrawl.stages.route import Ending, Route, Tls
 
 
@@ -28,9 +29,11 @@ class ScriptRelay:
             stdout=pipes.their_stdout,
             secrets=secrets,
         )
-        pipes.release_their_ends()
+        os.close(pipes.their_stdout)
+        self._its_stdin = pipes.their_stdin
 
     def finish(self) -> Ending:
+        os.close(self._its_stdin)
         said = last_words(self._process)
         if self._process.returncode == 0:
             return Ending(True, "")
@@ -49,9 +52,14 @@ class ScriptRelay:
         found = re.search(r":SSL routines:[^:]*:([^:]*)", said)
         return Ending(False, f"TLS failed: {found[1]}" if found else "connection lost")
 
-    def stop(self) -> Ending:
+    def stop(self, is_overdue: bool = False) -> Ending:
+        has_left_input = is_overdue and can_read(self._its_stdin)
+        os.close(self._its_stdin)
         self._process.kill()
-        return Ending(_has_connected(last_words(self._process)), "")
+        said = last_words(self._process)
+        if has_left_input and said.startswith("connected"):
+            raise stall_of(["connect"])
+        return Ending(_has_connected(said), "")
 
 
 def _has_connected(said: str) -> bool:

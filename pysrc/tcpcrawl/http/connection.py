@@ -88,7 +88,7 @@ class Connection:
             self.close()
         elif self._reader and time.monotonic() - self._last_arrival < self._timeout / 2:
             self._fail(Trouble.REFUSED, f"reply slower than {SLOWEST_RATE} bytes a second")
-        elif self._stop_relay().connected:
+        elif self._stop_relay(is_overdue=True).connected:
             self._fail(Trouble.CUT, f"no whole reply within {self._timeout:g} s")
         else:
             self._fail_to_connect(f"no connection within {self._timeout:g} s")
@@ -201,6 +201,6 @@ class Connection:
         self.deadline = time.monotonic() + seconds
         self._arrived = 0
 
-    def _stop_relay(self) -> Ending:
-        self._ending = self._ending or self._relay.stop()
+    def _stop_relay(self, is_overdue: bool = False) -> Ending:
+        self._ending = self._ending or self._relay.stop(is_overdue)
         return self._ending

@@ -112,7 +112,7 @@ class LocalFetcher:
         for connection in connections:
             connection.flush()
         for reader in self._readers.values():
-            reader.flush()
+            reader.flush(more_is_coming=bool(self._busy))
         # Time spent elsewhere is not the server's: only what was overdue before this look expires.
         now = time.monotonic()
         serve_pipes(self._selector, 0 if self._ready else timeout)

@@ -12,7 +12,7 @@ from tcpcrawl.crawl.source import Source
 from tcpcrawl.http.messages import Page
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.stages.decode import declared_charset
-from tcpcrawl.stages.html import tokenize
+from tcpcrawl.stages.html import Tokenizer
 
 REWRITTEN_ROWS = ("form.action", "*.integrity", "*.crossorigin")  # Beside those that are followed.
 
@@ -86,12 +86,14 @@ def _charset_declaration(source: Source, page: Page) -> Iterator[Edit]:
 
 def _start_of_head(page: bytes) -> int:
     """After the doctype, or the page would be in quirks mode, and after <head> if that is near."""
-    start = 0
-    for markup in tokenize(page[:65536]):
-        is_doctype = page[markup.offset : markup.offset + 9].lower() == b"<!doctype"
-        if is_doctype or (markup.tag in (b"html", b"head") and markup.text.start < 900):
-            start = markup.text.start
-        elif markup.tag:
+    start, tokens = 0, Tokenizer(page[:65536])
+    while tokens.next_piece():
+        is_doctype = tokens.piece[:8].lower() == b"!doctype"
+        tokens.read_markup()
+        end = tokens.bytes_read - len(tokens.text)
+        if is_doctype or (tokens.tag in (b"html", b"head") and end < 900):
+            start = end
+        elif tokens.tag:
             break
     return start
 

@@ -1,113 +1,128 @@
-"""Twin of lib/html.awk: the tokenizer that `links` and `text` share. It follows the WHATWG one."""
+"""Twin of lib/html.awk: the tokenizer under `links` and `text`. It cuts a page at each "<":
+
+    Hi <a href="x">there</a>!     gives     Hi     a href="x">there     /a>!
+
+Most pieces are one tag and the text after it. But a comment, a quoted value or a script may hold
+a "<", and then it goes on in the next pieces.
+"""
 
 import re
-from collections.abc import Iterator, Set
-from typing import NamedTuple
+from itertools import pairwise
 
-_LONGEST = 65536  # A name or value is cut after this many bytes.
-
-_ATTRIBUTE = rb"""
-    ([^\t\n\f\r />] [^\t\n\f\r />=]*)
-    (?: [\t\n\f\r ]* = [\t\n\f\r ]* (?: "([^"]*)"? | '([^']*)'? | ([^\t\n\f\r >]*) ) )?
-"""
-# Each branch also matches at the end of the page, so the search never has to back up.
-_MARKUP = re.compile(
-    rb"""<(?:
-        (?P<name> /?[a-zA-Z][^\t\n\f\r />]* )
-        (?P<attributes> (?: [\t\n\f\r /]* %s )* ) (?P<gap> [\t\n\f\r /]* ) (?P<end> >? )
-      | !-- (?: -?> | .*? (?: --!?> | \Z ) )
-      | [!?/] [^>]* >?
-    )"""
-    % _ATTRIBUTE,
-    re.VERBOSE | re.DOTALL,
-)
-_ATTRIBUTES = re.compile(_ATTRIBUTE, re.VERBOSE)
-_RAW_ENDS = {
-    name: re.compile(rb"</%s[\t\n\f\r />]" % name, re.IGNORECASE)
-    for name in (b"script", b"style", b"textarea", b"title", b"xmp")
-}
-_SCRIPT_MARKS = re.compile(rb"<!(?=--)|-->|</?script(?=[\t\n\f\r />])", re.IGNORECASE)
+LONGEST = 65536
+RAW = (b"script", b"style", b"textarea", b"title", b"xmp")  # These hold text, never tags.
+NAME = rb"[^ \t\n\f\r/][^ \t\n\f\r/>=]*"
+EQUALS = rb"[ \t\n\f\r]*=[ \t\n\f\r]*"
+VALUE = rb""""[^"]*"?|'[^']*'?|[^ \t\n\f\r>"'][^ \t\n\f\r>]*"""
+ATTRIBUTE = re.compile(rb"(%s)(?:%s(%s)?)?" % (NAME, EQUALS, VALUE))
+BEFORE_VALUE = re.compile(rb"^[ \t\n\f\r/]*%s(?:%s)?" % (NAME, EQUALS))
+END_OF_TAG = re.compile(rb"^[ \t\n\f\r/]*>")
+END_OF_WORD = rb"[ \t\n\f\r>]"
+TAG_NAME = re.compile(rb"(.[^ \t\n\f\r/>]*)")
 
 
-class Markup(NamedTuple):
-    """A tag, comment or declaration, with the text after it."""
+class Tokenizer:
+    """Its fields are awk's variables, and `piece` is $0."""
 
-    offset: int
-    tag: bytes  # b"a", b"/a", or b"" for anything that is not a tag.
-    source: bytes  # The attributes, as written.
-    raw_text: slice | None  # Where the content of a script, a style and the like is.
-    text: slice
+    def __init__(self, page: bytes) -> None:
+        # awk cannot see a "<" that nothing follows.
+        self._pieces = iter(page.removesuffix(b"<").split(b"<"))
+        self.piece = self.text = next(self._pieces)
+        self.bytes_read = len(self.piece)
 
-    def attributes(self) -> dict[bytes, bytes]:
-        found: dict[bytes, bytes] = {}
-        for name, *quoted_or_bare in _ATTRIBUTES.findall(self.source):
-            found.setdefault(name.lower(), b"".join(quoted_or_bare)[:_LONGEST])
-        return found
+    def next_piece(self) -> bool:
+        for self.piece in self._pieces:
+            self.bytes_read += 1 + len(self.piece)
+            return True
+        return False
 
+    def read_markup(self) -> None:
+        """Sets `tag` (b"a", b"/a" or b""), its `attributes`, `opens_raw`, and the `text` after."""
+        self.tag, self.opens_raw = b"", False
+        self.attributes: dict[bytes, bytes] = {}
+        if re.match(rb"/?[a-zA-Z]", self.piece):
+            self.read_tag()
+        elif re.match(rb"!---?>", self.piece):
+            self.skip_past(rb">")
+        elif self.piece.startswith(b"!--"):
+            self.piece = self.piece.removeprefix(b"!--")
+            self.skip_past(rb"--!?>")
+        elif re.match(rb"[!?/]", self.piece):
+            self.skip_past(rb">")
+        else:
+            self.text = b"<" + self.piece  # As in "a < b".
 
-def tokenize(page: bytes, only: Set[bytes] | None = None) -> Iterator[Markup]:
-    """With `only`, markup other than those tags and raw elements is passed over, as text is."""
-    page = page.removesuffix(b"<")  # awk cannot see a separator that nothing follows.
-    only = only and only | _RAW_ENDS.keys()
-    markup = _next_markup(page, 0, only)
-    yield Markup(0, b"", b"", None, slice(0, markup.start() if markup else len(page)))
-    while markup:
-        tag = markup["name"][:_LONGEST].lower() if markup["end"] else b""
-        start, raw_text = markup.end(), None
-        # <title/> is empty in SVG and XHTML; taken as open, it would swallow the page.
-        if tag in _RAW_ENDS and not markup["gap"].endswith(b"/"):
-            raw_text = slice(start, _end_of_raw_text(page, start, tag))
-            start = raw_text.stop
-        following = _next_markup(page, start, only)
-        text = slice(start, following.start() if following else len(page))
-        yield Markup(markup.start(), tag, markup["attributes"], raw_text, text)
-        markup = following
+    def skip_past(self, end: bytes) -> None:
+        while not (found := re.search(end, self.piece)) and self.next_piece():
+            continue
+        self.text = self.piece[found.end() :] if found else b""
 
+    def read_tag(self) -> None:
+        self.text = self.piece
+        if not re.search(END_OF_WORD, self.text):
+            self.join_pieces(END_OF_WORD)
+        _, name, self.text = TAG_NAME.split(self.text, maxsplit=1)
+        self.tag = name.lower()
+        self.read_attributes()
+        while not END_OF_TAG.match(self.text) and self.join_pieces(end_of(self.text)):
+            self.read_attributes()
+        if not (end := END_OF_TAG.match(self.text)):  # The page ended inside the tag.
+            self.tag = self.text = b""
+            return
+        self.opens_raw = self.tag in RAW and b"/>" not in end[0]  # <title/> is empty, as in SVG.
+        self.text = self.text[end.end() :]
 
-class Attribute(NamedTuple):
-    whole: slice
-    value: slice
+    def read_attributes(self) -> None:
+        """Takes attributes off the front of `text`. The last match stays: it may be cut short."""
+        used = 0
+        for found, _ in pairwise(ATTRIBUTE.finditer(self.text)):
+            if found[0].startswith(b">"):
+                break
+            name, value, used = found[1].lower(), found[2] or b"", found.end()
+            if value.startswith((b'"', b"'")):
+                value = value[1:-1]
+            self.attributes.setdefault(name, value)  # Of two, the first counts.
+        self.text = self.text[used:]
 
+    def join_pieces(self, end: bytes) -> bool:
+        """Adds pieces to `text`, up to one that holds `end`. Of a huge value, the start is kept."""
+        added = 0
+        while self.next_piece():
+            has_end = re.search(end, self.piece)
+            if has_end or added < LONGEST:
+                self.text += b"<" + self.piece
+            if has_end:
+                return True
+            added += 1 + len(self.piece)
+        return False
 
-def attributes_at(page: bytes, offset: int) -> dict[bytes, Attribute]:
-    """Where the attributes of the tag at this offset are. As in a row, its raw text is #text."""
-    markup = _MARKUP.match(page, offset)
-    assert markup
-    found: dict[bytes, Attribute] = {}
-    for each in _ATTRIBUTES.finditer(page, *markup.span("attributes")):
-        value = each.span(each.lastindex or 0) if each.lastindex != 1 else (each.end(), each.end())
-        found.setdefault(each[1].lower(), Attribute(slice(*each.span()), slice(*value)))
-    if (tag := markup["name"].lower()) in _RAW_ENDS:
-        text = slice(markup.end(), _end_of_raw_text(page, markup.end(), tag))
-        found[b"#text"] = Attribute(text, text)
-    return found
-
-
-def _next_markup(page: bytes, start: int, only: Set[bytes] | None) -> re.Match[bytes] | None:
-    if not only:
-        return _MARKUP.search(page, start)
-    for markup in _MARKUP.finditer(page, start):
-        if (name := markup[1]) and name.lower() in only:
-            return markup
-    return None
-
-
-def _end_of_raw_text(page: bytes, start: int, tag: bytes) -> int:
-    if tag != b"script":
-        end = _RAW_ENDS[tag].search(page, start)
-        return end.start() if end else len(page)
-    # In a script, <!-- <script> </script> --> is text: old pages write scripts that way.
-    in_comment = nested = False
-    for mark in _SCRIPT_MARKS.finditer(page, start):
-        match mark[0].lower():
-            case b"</script" if not nested:
-                return mark.start()
-            case b"</script":
-                nested = False
-            case b"<script":
-                nested = in_comment
-            case b"<!":
+    def read_raw_text(self) -> list[bytes]:
+        """Reads on past the end tag. In a script, <!-- <script></script> --> is only text."""
+        raw, self.text, name = [self.text], b"", self.tag + rb"[ \t\n\f\r/>]"
+        in_comment = nested = False
+        while self.next_piece():
+            if re.match(b"/" + name, self.piece.lower()) and not nested:
+                self.read_markup()
+                break
+            if self.tag == b"script" and self.piece.startswith(b"!--"):
                 in_comment = True
-            case b"-->":
+            if re.match(b"/?" + name, self.piece.lower()):
+                nested = in_comment and not self.piece.startswith(b"/")
+            if b"-->" in self.piece:
                 in_comment = nested = False
-    return len(page)
+            raw.append(b"<" + self.piece)
+        return raw
+
+
+def end_of(attribute: bytes) -> bytes:
+    value = BEFORE_VALUE.sub(b"", attribute)
+    return value[:1] if re.fullmatch(rb""""[^"]*|'[^']*""", value) else END_OF_WORD
+
+
+# Only for speed: an ordinary tag ends at its first ">", and changes nothing for what follows.
+def is_ordinary_tag(markup: bytes) -> bool:
+    return bool(
+        re.match(rb"/?[a-zA-Z]", markup)
+        and not re.search(rb"""=[ \t\n\f\r]*("[^"]*|'[^']*)\Z""", markup)
+        and not re.match(rb"/?body|script|style|textarea|title|xmp", markup.lower())
+    )

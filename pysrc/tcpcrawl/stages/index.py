@@ -4,6 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
+from tcpcrawl.errors import CommandError
 from tcpcrawl.paths import LIB
 
 Step = tuple[str, ...]  # A stage's name, then its arguments.
@@ -16,15 +17,19 @@ LEXICON: list[Step] = [("text",), ("words", "--references")]
 LAB_ROWS = ("base.href", "a.href", "link.href", "script.src")
 TARGET_ROWS = ("base.href", "a.href")
 
-_TOKENIZER_FILES = ("html.awk", "shapes.awk", "pages.awk")
+_TOKENIZER_FILES = ("html.awk", "pages.awk")
 _TWINS = os.path.dirname(__file__)
 
 
 class Stage(NamedTuple):
     name: str
+    tools: str = ""  # What its script runs. With none, both engines run the Python.
     arguments: str = ""  # A regular expression for them, each behind a tab.
-    has_script: bool = True  # If not, both engines run the Python.
     on_tokenizer: bool = False
+
+    @property
+    def has_script(self) -> bool:
+        return bool(self.tools)
 
     def shell_files(self, with_shared: bool) -> list[str]:
         own = [f"{self.name}.sh", f"{self.name}.awk"] if self.has_script else []
@@ -51,20 +56,44 @@ _ANY = r"\t[^\t]+"
 STAGES = {
     stage.name: stage
     for stage in (
-        Stage("connect", rf"{_ANY}\t\d{{1,5}}"),
-        Stage("fetch", rf"{_ANY}\t\d{{1,5}}\t/[!-~]*"),
-        Stage("decode", f"({_ANY})?", has_script=False),
-        Stage("links", r"(\t--batch)?(\t[a-z0-9*]+\.[a-z#:-]+)*", on_tokenizer=True),
-        Stage("references", has_script=False),
-        Stage("outgoing"),
-        Stage("resolve", has_script=False),
-        Stage("top-links"),
-        Stage("text", r"(\t--batch)?", on_tokenizer=True),
-        Stage("entities"),
-        Stage("words", r"(\t--references)?"),
-        Stage("fold", has_script=False),
-        Stage("stoplist", has_script=False),
-        Stage("stopwords", _ANY),
-        Stage("rank"),
+        Stage("connect", "cat", rf"{_ANY}\t\d{{1,5}}"),
+        Stage("fetch", "cat", rf"{_ANY}\t\d{{1,5}}\t/[!-~]*"),
+        Stage("decode", "", f"({_ANY})?"),
+        Stage("links", "awk", r"(\t--batch)?(\t[a-z0-9*]+\.[a-z#:-]+)*", on_tokenizer=True),
+        Stage("references"),
+        Stage("outgoing", "awk sort sed"),
+        Stage("resolve"),
+        Stage("top-links", "sort uniq sed"),
+        Stage("text", "awk", r"(\t--batch)?", on_tokenizer=True),
+        Stage("entities", "sed"),
+        Stage("words", "tr awk sort", r"(\t--references)?"),
+        Stage("fold"),
+        Stage("stoplist"),
+        Stage("stopwords", "awk", _ANY),
+        Stage("rank", "sort"),
     )
 }
+
+
+def seconds_for(size: int) -> float:
+    """How long a stage may stay silent over this many bytes. The slowest awk needs a tenth."""
+    return 15 + size / 100_000
+
+
+def tool_named(tool: str) -> str:
+    """The program that a script runs for it. lib/common.sh chooses the awk."""
+    import shutil
+
+    if tool != "awk":
+        return tool
+    return os.environ.get("AWK") or ("mawk" if shutil.which("mawk") else "awk")
+
+
+def stall_of(stages: list[str]) -> CommandError:
+    """The first stage that has not ended is either stuck, or waits for a later one that is."""
+    tools = (tool for name in stages if name in STAGES for tool in STAGES[name].tools.split())
+    return CommandError(
+        f"the {' | '.join(stages)} stage has stalled, in "
+        f"{' or '.join(map(tool_named, dict.fromkeys(tools))) or 'bash'}; "
+        "see 'tcpcrawl doctor', or use --engine python"
+    )

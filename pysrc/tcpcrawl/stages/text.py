@@ -1,30 +1,61 @@
-"""Twin of lib/text.sh."""
+"""Twin of lib/text.sh and text.awk."""
 
-from tcpcrawl.stages.html import tokenize
+from functools import lru_cache
+
+from tcpcrawl.stages import html
+from tcpcrawl.stages.html import Tokenizer
+
+# Only for speed.
+is_ordinary_tag = lru_cache(maxsize=30000)(html.is_ordinary_tag)
 
 
 def text(page: bytes) -> bytes:
     """The text from the first <body> to the last </body>; each "<" starts a new line."""
-    pieces = filter(None, (page[place] for place in places_of_text(page)))
-    return b"".join(piece[:1] + piece[1:].replace(b"<", b"\n<") + b"\n" for piece in pieces)
+    body, tokens = Body(), Tokenizer(page)
+    body.emit(tokens.piece)
+    while tokens.next_piece():
+        # Only for speed: after an ordinary tag, the text is simply what follows the ">".
+        markup, is_closed, after = tokens.piece.partition(b">")
+        if is_closed and body.in_body and is_ordinary_tag(markup):
+            if after:
+                body.lines.append(after)
+            continue
+
+        body.read_piece(tokens)
+    if not body.seen_body:
+        body.release()
+    return b"\n".join([*body.lines, b""])
 
 
-def places_of_text(page: bytes) -> list[slice]:
-    places: list[slice] = []
-    seen_body = in_body = False
-    body_end = 0
-    for markup in tokenize(page):
-        if markup.tag == b"body" and not seen_body:
-            seen_body = in_body = True
-            places.clear()
-        elif markup.tag == b"/body" and seen_body:
-            in_body, body_end = False, len(places)
-        elif markup.raw_text and _is_shown(markup.tag, in_body):
-            places.append(markup.raw_text)
-        if markup.text.stop > markup.text.start:
-            places.append(markup.text)
-    return places[:body_end] if seen_body and not in_body else places
+class Body:
+    def __init__(self) -> None:
+        self.lines: list[bytes] = []
+        self.held: list[bytes] = []
+        self.seen_body = self.in_body = False
+
+    def read_piece(self, tokens: Tokenizer) -> None:
+        tokens.read_markup()
+        tag = tokens.tag
+        if tag == b"body" and not self.seen_body:
+            self.seen_body = self.in_body = True
+            self.held.clear()
+        if tag == b"/body" and self.seen_body:
+            self.in_body = False
+            self.release()
+        raw = tokens.read_raw_text() if tokens.opens_raw else []
+        for line in raw if is_shown(tag, self.in_body) else []:
+            self.emit(line)
+        self.emit(tokens.text)
+
+    def emit(self, line: bytes) -> None:
+        """Text outside the body is held back: it counts if no <body> comes, or another </body>."""
+        if line:
+            (self.lines if self.in_body else self.held).append(line)
+
+    def release(self) -> None:
+        self.lines += self.held
+        self.held.clear()
 
 
-def _is_shown(tag: bytes, in_body: bool) -> bool:
+def is_shown(tag: bytes, in_body: bool) -> bool:
     return tag not in (b"script", b"style") and (tag != b"title" or in_body)
