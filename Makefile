@@ -4,18 +4,21 @@ PYTHON := PYTHONPATH=pysrc:tests $(TOOLS)/python
 SHELL_FILES := $(wildcard bin/* tests/bats/*.bats) .ci/run \
 	$(shell find examples lib pysrc tests -name '*.sh' -o -type f -name crawler -o -type f -name analyzer)
 
-.PHONY: install demo test test-tools lint bench fuzz clean
+.PHONY: install demo test test-systems test-tools lint bench fuzz clean
 
 install: # Sets up .venv, which then serves every user of this checkout.
-	@bin/run-python -m compileall -q pysrc
+	@bash bin/run-python -m compileall -q pysrc
 
-demo:
-	@bin/run-python examples/demo.py
+demo: # Through bash, which works on a noexec disk too.
+	@bash bin/run-python examples/demo.py
 
 # Most tests wait on a server, so more of them run at once than there are cores.
 test: lint
 	$(PYTHON) -m pytest -q -n 4
 	$(PYTHON) -m support.realservers examples/site $(BATS) tests/bats
+
+test-systems: # As root. One part alone: make test-systems JOBS=busybox
+	bin/test-systems $(JOBS)
 
 lint: test-tools
 	$(TOOLS)/ruff check .

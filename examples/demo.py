@@ -17,7 +17,7 @@ environment = os.environ | {"TCPCRAWL_DIR": f"{workspace.root}/tcpcrawl-demo", "
 
 def show(*command: str) -> None:
     print("\n$", *command, flush=True)
-    subprocess.run(command, cwd=ROOT, env=environment, check=True)
+    subprocess.run(["bash", *command], cwd=ROOT, env=environment, check=True)
 
 
 with serving(f"{ROOT}/examples/site") as url:

@@ -1,73 +1,155 @@
-"""Tries each tool that the scripts in lib/ need, and holds what it gives against the twin."""
+"""Runs every stage on a known page, and works out which tool is at fault if an answer is wrong."""
 
 import os
-import re
-import selectors
-import subprocess
-import time
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import sh
 
 from tcpcrawl import urls
 from tcpcrawl.engines.scripts import ShellEngine
 from tcpcrawl.engines.twins import run_twin
 from tcpcrawl.errors import CommandError
 from tcpcrawl.localserver import serving
-from tcpcrawl.paths import LIB
-from tcpcrawl.pipes import serve_pipes
 from tcpcrawl.shell import open_shell
-from tcpcrawl.stages.index import Step
+from tcpcrawl.stages.index import STAGES, Step, seconds_for, tool_named
 
-_PAGE = "<body><!-- <a href=no> --><A title=\"a>b\" HREF='é.html'>Caf&eacute; é 12 café\n".encode()
-_PATIENCE = 10  # Seconds.
-_TWINS_INSTEAD = "--engine python works without it"
+FIT, UNFIT = "fit", "UNFIT"
+
+_PAGE = "<body><!-- <a href=no> --><A title=\"a>b\" HREF='é.html'>The Caf&eacute; é 12 the\n"
+_COREUTILS = "install coreutils"
+_CURES = {
+    "bash": "install bash 3.2 or later, built with /dev/tcp",
+    "dirname": _COREUTILS,
+    "cat": _COREUTILS,
+    "awk": "install mawk or gawk, and name the one that works in AWK, as in AWK=gawk",
+    "sed": "install a sed that has -E",
+    "sort": _COREUTILS,
+    "tr": _COREUTILS,
+    "uniq": _COREUTILS,
+}
 
 
-def examine_tools() -> Iterator[tuple[str, str | None]]:
-    """Each tool, with what is wrong with it and what to do."""
-    with open_shell() as shell:
-        engine = ShellEngine(shell)
-        trials: dict[str, tuple[Callable[[], bool], str]] = {
-            "bash": (partial(_fetches, engine), "install bash 3.2 or later, with /dev/tcp"),
-            "awk": (partial(_answers_at_once, engine), "install mawk, or set AWK=gawk"),
-            "sed": (partial(_agrees, engine, ("entities",), _PAGE), "install a sed that has -E"),
-            "sort": (partial(_agrees, engine, ("rank",), b"1\tb\n2\ta\n"), "install coreutils"),
-            "openssl": (_is_openssl_3, "install OpenSSL 3; only https needs it"),
+class Trial(NamedTuple):
+    step: Step
+    given: str
+    expected: str
+
+
+def trials(port: str, stop_file: str) -> list[Trial]:
+    """The page is served at the port, and the file holds the stop word "the"."""
+    server, row = ("127.0.0.1", port), "26\ta\thref=é.html\n"
+    head = f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nContent-Length: {len(_PAGE.encode())}"
+    return [
+        Trial(("connect", *server), "GET / HTTP/1.0\r\n\r\n", f"{head}\r\n\r\n{_PAGE}"),
+        Trial(("fetch", *server, "/"), "", _PAGE),
+        Trial(("decode",), f"{_PAGE}\0", _PAGE),
+        Trial(("links",), _PAGE, row),
+        Trial(("references",), f"h\tp\t{row}", "h\tp\té.html\n"),
+        Trial(("outgoing",), "h\tq\té.html\nh\tp\ta\nh\tp\tb\n", "p -> a, b\nq -> é.html\n"),
+        Trial(("resolve",), f"http://h/\t{row}", "http://h/%C3%A9.html\n"),
+        Trial(("top-links",), "b\na\nb\n", "2 b\n1 a\n"),
+        Trial(("text",), _PAGE, "The Caf&eacute; é 12 the\n"),
+        Trial(("entities",), "The Caf&eacute; é 12 the\n", "The Caf  é 12 the\n"),
+        Trial(("words",), "The Caf  é 12 the\n", "1 caf\n2 the\n1 é\n"),
+        Trial(("fold",), "1 Caf&eacute;\n2 café\n", "3 café\n"),
+        Trial(("stoplist",), "The # An article.\n", "the\n"),
+        Trial(("stopwords", stop_file), "1 caf\n2 the\n1 é\n", "1 caf\n1 é\n"),
+        Trial(("rank",), "1 é\n1 z\n9 caf\n10 the\n", "10 the\n9 caf\n1 z\n1 é\n"),
+    ]
+
+
+def examine_tools() -> dict[str, str]:
+    """Each tool's verdict: FIT, or UNFIT with the fault and the cure, or "not tried"."""
+    # No script can run without these two.
+    if fault := _fault("it", _bash_works):
+        return {"bash": _unfit("bash", fault)}
+    if fault := _fault("it", lambda: _output_of("dirname", "a/b") == b"a\n"):
+        return {"bash": FIT, "dirname": _unfit("dirname", fault)}
+
+    # All at once, so that we wait only once for a tool that stalls.
+    with open_shell() as shell, serving(shell.scratch) as url, ThreadPoolExecutor(32) as pool:
+        Path(shell.scratch, "index.html").write_bytes(_PAGE.encode())
+        every = trials(str(urls.parse(url).port), shell.scratch_file(b"the\n"))
+        script_works = partial(_script_works, ShellEngine(shell), url)
+        scripts = {
+            name: pool.submit(_fault, f"the {name} stage", partial(script_works, trial))
+            for trial in every
+            if STAGES[name := trial.step[0]].has_script
         }
-        for tool, (trial, cure) in trials.items():
-            try:
-                fault = None if trial() else "it does not do what we need of it"
-            except (CommandError, OSError, subprocess.SubprocessError) as error:
-                fault = str(error)
-            yield tool, fault and f"{fault}. To mend it, {cure}; {_TWINS_INSTEAD}."
+        twins = (_fault(f"the {each.step[0]} stage", partial(_twin_works, each)) for each in every)
+        fault = next(filter(None, twins), None)
+        verdicts = _blame({name: result.result() for name, result in scripts.items()})
+    return verdicts | {"python": f"{UNFIT}: {fault}. Install tcpcrawl again." if fault else FIT}
 
 
-def _agrees(engine: ShellEngine, step: Step, data: bytes) -> bool:
-    return engine.run([step], [data]) == run_twin(step, data)
+def _blame(faults: dict[str, str | None]) -> dict[str, str]:
+    """Stages with one tool go first. A later fault lies with the tool that they did not clear."""
+    verdicts = {"bash": FIT, "dirname": FIT}
+    for name in sorted(faults, key=lambda name: len(STAGES[name].tools.split())):
+        tools = STAGES[name].tools.split()
+        new = [tool for tool in tools if tool not in verdicts]
+        if unfit := [tool for tool in tools if verdicts.get(tool, FIT) != FIT]:
+            verdicts |= dict.fromkeys(new, f"not tried, as its stage needs {unfit[0]} too")
+        elif fault := faults[name]:
+            verdicts |= {tool: _unfit(tool, fault) for tool in new or tools}
+        else:
+            verdicts |= dict.fromkeys(new, FIT)
+    return verdicts
 
 
-def _fetches(engine: ShellEngine) -> bool:
-    with serving(LIB) as url:
-        step = ("fetch", "127.0.0.1", str(urls.parse(url).port), "/fetch.sh")
-        return _agrees(engine, step, b"")
+def _unfit(tool: str, fault: str) -> str:
+    named = "" if tool_named(tool) == tool else f" ({tool_named(tool)})"
+    return f"{UNFIT}{named}: {fault}. To mend it, {_CURES[tool]}."
 
 
-def _answers_at_once(engine: ShellEngine) -> bool:
-    """An awk that holds back its input until it has a great deal would stall a crawl."""
-    outputs: list[bytes] = []
-    with selectors.DefaultSelector() as selector:
-        workers = engine.workers(("links",), selector)
-        workers.submit(engine.shell.scratch_file(_PAGE), len(_PAGE), outputs.append)
-        workers.flush()
-        deadline = time.monotonic() + _PATIENCE
-        while not outputs and time.monotonic() < deadline:
-            serve_pipes(selector, 0.1)
-    return outputs == [run_twin(("links",), _PAGE)] and _agrees(engine, ("text",), _PAGE)
+def _fault(subject: str, works: Callable[[], bool]) -> str | None:
+    try:
+        return None if works() else f"{subject} gives a wrong answer"
+    except sh.CommandNotFound:
+        return f"{subject} is not installed"
+    except sh.TimeoutException:
+        return f"{subject} has stalled"
+    except sh.ErrorReturnCode as error:
+        said = error.stderr.decode(errors="replace").strip().partition("\n")[0]
+        return f"{subject} failed: {said or 'it stopped without a word'}"
+    except (CommandError, OSError) as error:
+        return str(error).partition("; see 'tcpcrawl doctor'")[0]
 
 
-def _is_openssl_3() -> bool:
-    """LibreSSL and OpenSSL 1 lack options that connect.sh is given."""
-    command = ["openssl", "version"]
-    said = subprocess.check_output(command, timeout=_PATIENCE, stdin=subprocess.DEVNULL)
-    found = re.match(r"OpenSSL (\d+)", os.fsdecode(said))
-    return found is not None and int(found[1]) >= 3
+def _bash_works() -> bool:
+    script = 'exec 5<>"/dev/tcp/127.0.0.1/$0" && [[ $BASH_VERSION =~ ^(3.2|[4-9]) ]] && echo yes'
+    with serving(os.devnull) as url:
+        return _output_of("bash", "-c", script, str(urls.parse(url).port)) == b"yes\n"
+
+
+def _script_works(engine: ShellEngine, url: str, trial: Trial) -> bool:
+    given, expected = trial.given.encode(), trial.expected.encode()
+    if engine.run([trial.step], [given]) != expected:
+        return False
+    # A crawl does not use these as plain filters, so they are also tried in its way.
+    if trial.step[0] == "connect":
+        return _output_of(sys.executable, "-Pm", "tcpcrawl", "fetch", url, "--body") == _PAGE.encode()
+    if STAGES[trial.step[0]].on_tokenizer:
+        outputs = engine.run_on_pages([trial.step], [engine.shell.scratch_file(given)] * 2)
+        return b"".join(outputs) == (expected + b"\n") * 2
+    return True
+
+
+def _twin_works(trial: Trial) -> bool:
+    return run_twin(trial.step, trial.given.encode()) == trial.expected.encode()
+
+
+def _output_of(program: str, *arguments: str) -> bytes:
+    finished = sh.Command(program)(
+        *arguments,
+        _env=os.environ | {"no_proxy": "*", "NETRC": os.devnull, "BASH_ENV": ""},
+        _timeout=seconds_for(0),
+        _tty_out=False,
+        _return_cmd=True,
+    )
+    return bytes(finished.stdout)

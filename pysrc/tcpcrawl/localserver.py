@@ -4,7 +4,8 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import unquote
 
@@ -26,10 +27,12 @@ def serving(folder: str, under: str = "/") -> Iterator[str]:
     class Handler(_Handler):
         place = (folder, under)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    # Not HTTPServer, which looks up this machine's name. That takes half a minute on some Macs.
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}{under}"
+            yield f"http://127.0.0.1:{server.server_address[1]}{under}"
         finally:
             server.shutdown()
 

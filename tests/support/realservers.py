@@ -15,10 +15,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+
+def _manual(*patterns):
+    """Its folder has a version in its name. Debian's and Ubuntu's pattern is first, then Fedora's."""
+    docs = Path("/usr/share/doc")
+    starts = (start for each in patterns for start in sorted(docs.glob(f"{each}/index.html")))
+    return next(starts, docs / patterns[0] / "index.html").parent
+
+
 REAL_SITES = {
-    "postgresql": Path("/usr/share/doc/postgresql-doc-15/html"),
-    "python": Path("/usr/share/doc/python3.11/html"),
-    "sqlite": Path("/usr/share/doc/sqlite3"),
+    "postgresql": _manual("postgresql-doc-*/html", "postgresql-docs/html"),
+    "python": _manual("python3.*[0-9]/html", "python3-docs/html"),
+    "sqlite": _manual("sqlite3", "sqlite-doc"),
 }
 _TYPES = {
     "text/html": "html htm",

@@ -113,10 +113,14 @@ def run(options: Namespace, program: str) -> None:
         sys.stdout.buffer.write(_pipeline(options, pages))
         return
 
-    workspace.create()
-    with open_shell(workspace.root) as shell:
+    is_printed = not options.quiet and not options.svg
+    is_read_only = os.path.isdir(workspace.root) and not os.access(workspace.root, os.W_OK)
+    is_saved = not (is_read_only and (is_printed or options.svg))
+    if is_saved:
+        workspace.create()
+    with open_shell(workspace.root if is_saved else None) as shell:
         result = _analyze(options, engine_named(options.engine, shell), source, pages)
-        path = workspace.publish(_RESULTS[options.option], result, shell)
+        path = workspace.publish(_RESULTS[options.option], result, shell) if is_saved else None
         if options.svg:
             from tcpcrawl.analyze.graph import as_svg
 
@@ -124,13 +128,16 @@ def run(options: Namespace, program: str) -> None:
             console.aside(f"Drew {options.svg}")
 
     lines = result.count(b"\n")
-    is_printed = not options.quiet and not options.svg
+    is_cut = is_printed and is_saved and os.isatty(1) and lines > _TOP
     if is_printed:
-        sys.stdout.buffer.write(_top_of(result) if os.isatty(1) else result)
+        sys.stdout.buffer.write(_top_of(result) if is_cut else result)
         sys.stdout.buffer.flush()
     console.aside(f"Read {what_was_read} in {time.monotonic() - began:.1f} s.")
-    shown = f" (these are the first {_TOP})" if is_printed and os.isatty(1) and lines > _TOP else ""
-    console.aside(f"Wrote {counted(lines, 'line')}{shown}: {path}")
+    if is_saved:
+        shown = f" (these are the first {_TOP})" if is_cut else ""
+        console.aside(f"Wrote {counted(lines, 'line')}{shown}: {path}")
+    else:
+        console.aside(f"{_RESULTS[options.option]} was not saved: {workspace.root} is read-only.")
 
 
 def _option(typed: str) -> str:

@@ -1,5 +1,6 @@
 """tcpcrawl completion SHELL"""
 
+import shlex
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
 
@@ -30,7 +31,9 @@ def run(options: Namespace, program: str) -> None:
         parser = _parser_of(module, f"tcpcrawl {name}")
         commands.add_parser(name, help=purpose, parents=[parser], add_help=False)
     for each in (tcpcrawl, _parser_of("crawl", "crawler"), _parser_of("analyze", "analyzer")):
-        print(shtab.complete(each, options.shell))
+        code = shtab.complete(each, options.shell)
+        # shtab's code for zsh registers itself under eval, but not under source.
+        print(f"eval {shlex.quote(code)}" if options.shell == "zsh" else code)
 
 
 def _parser_of(module: str, program: str) -> ArgumentParser:

@@ -3,14 +3,14 @@
 from argparse import Namespace
 
 from tcpcrawl.cli.parser import Parser
-from tcpcrawl.doctor import examine_tools
+from tcpcrawl.doctor import FIT, UNFIT, examine_tools
 from tcpcrawl.errors import CommandError
 from tcpcrawl.lab import sandbox
 from tcpcrawl.report.console import Console
 
 _DESCRIPTION = """\
-Tries this machine's bash, awk, sed, sort, openssl and sandbox on real work, and
-says what to do about any that is unfit. The status is 1 if there is one."""
+Runs every stage on a known page, and tries the grader's sandbox. Names each
+tool that is unfit, and says what to do. The status is 1 if there is one."""
 
 
 def make_parser(program: str) -> Parser:
@@ -18,10 +18,13 @@ def make_parser(program: str) -> Parser:
 
 
 def run(options: Namespace, program: str) -> None:
-    problems = dict(examine_tools())
-    problem = sandbox.problem()
-    problems["sandbox"] = problem and f"{problem} (Only 'tcpcrawl lab grade' needs it.)"
-    for tool, problem in problems.items():
-        Console().say(f"{tool:9}{f'UNFIT: {problem}' if problem else 'fit'}")
-    if unfit := [tool for tool, problem in problems.items() if problem]:
+    verdicts = examine_tools()
+    if verdicts["bash"] == FIT:
+        problem = sandbox.problem()
+        verdicts["sandbox"] = (
+            f"{UNFIT}: {problem} (Only 'tcpcrawl lab grade' needs it.)" if problem else FIT
+        )
+    for tool, verdict in verdicts.items():
+        Console().say(f"{tool:9}{verdict}")
+    if unfit := [tool for tool, verdict in verdicts.items() if verdict.startswith(UNFIT)]:
         raise CommandError(f"unfit: {', '.join(unfit)}")

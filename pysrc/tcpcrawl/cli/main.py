@@ -2,6 +2,7 @@
 
 import gc
 import os
+import resource
 import signal
 import sys
 from importlib import import_module
@@ -31,6 +32,7 @@ COMMANDS = {
     "doctor": ("doctor", "say whether this machine's tools are fit"),
     "completion": ("completion", "print the code for Tab completion in bash or zsh"),
 }
+_FEWEST_OPEN_FILES = 32
 
 
 def crawler() -> NoReturn:
@@ -53,6 +55,7 @@ def _run(program: str, module: str, arguments: list[str]) -> NoReturn:
     gc.set_threshold(100_000)  # We make many objects and few cycles.
     try:
         try:
+            _check_descriptors()
             command = import_module(f"tcpcrawl.cli.{module}")
             parser = command.make_parser(program)
             command.run(parser.parse(arguments), program)
@@ -68,9 +71,28 @@ def _run(program: str, module: str, arguments: list[str]) -> NoReturn:
     except OSError as error:
         path = error.filename2 or error.filename
         _fail(program, f"{f'{path}: ' if path else ''}{error.strerror or error}", status=1)
+    except ImportError as error:  # As from a library on a noexec disk.
+        _fail(program, f"cannot load a library: {error}", status=1)
     except MemoryError:
         _fail(program, "out of memory", status=1)
     os._exit(0)  # All is written and closed; taking the interpreter apart would only cost time.
+
+
+def _check_descriptors() -> None:
+    """If 0, 1 or 2 stayed closed, the next file that we open would take its place."""
+    if sys.stdin is None:
+        sys.stdin = open(os.devnull)  # noqa: SIM115
+        os.set_inheritable(0, True)
+    if sys.stdout is None:
+        raise CommandError("stdout is closed; to discard the output, use >/dev/null")
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+        os.set_inheritable(2, True)
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    if 0 <= limit < _FEWEST_OPEN_FILES:
+        raise CommandError(
+            f"'ulimit -n' allows {limit} open files, and at least {_FEWEST_OPEN_FILES} are needed"
+        )
 
 
 def _fail(program: str, message: str, status: int) -> NoReturn:

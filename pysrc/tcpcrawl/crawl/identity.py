@@ -4,8 +4,8 @@ import os
 
 from tcpcrawl import __version__
 from tcpcrawl.crawl.cookies import Cookies
+from tcpcrawl.crawl.netrc import login_in_netrc
 from tcpcrawl.crawl.settings import Secrets
-from tcpcrawl.errors import CommandError
 from tcpcrawl.stages.route import basic_auth
 from tcpcrawl.urls import Url
 
@@ -20,7 +20,7 @@ class Identity:
         if contact:
             public["From"] = contact
         private = dict(public)
-        if login := secrets.login or _login_in_netrc(start.hostname):
+        if login := secrets.login or login_in_netrc(start.hostname):
             private["Authorization"] = basic_auth(*login)
         private |= {name.title(): value for name, value in secrets.headers}
         self._own_cookie = _as_sent(private.pop("Cookie", ""))
@@ -45,18 +45,3 @@ def _lines(headers: dict[str, str]) -> str:
 def _as_sent(typed: str) -> str:
     """One character for each byte, which is how header text is kept."""
     return os.fsencode(typed).decode("latin-1")
-
-
-def _login_in_netrc(hostname: str) -> tuple[str, str] | None:
-    path = os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
-    if not os.path.isfile(path):
-        return None
-    import netrc
-
-    try:
-        entries = netrc.netrc(path).hosts
-    except netrc.NetrcParseError as error:  # Its own message may quote a password.
-        raise CommandError(f"{path} cannot be read near line {error.lineno}") from None
-    # The "default" entry would hand a password to any site at all.
-    found = [entry for name, entry in entries.items() if name.lower() == hostname != "default"]
-    return (found[0][0], found[0][2]) if found else None
