@@ -12,7 +12,6 @@ from support.soup import PIECES, soup
 from support.twins import PAGE_STAGES, assert_script_gives, twin_outputs
 from tcpcrawl import urls
 from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.css import urls_in_css
 from tcpcrawl.crawl.links import LINK_ROWS
 from tcpcrawl.crawl.mentions import mentions
 from tcpcrawl.crawl.source import Source
@@ -20,6 +19,7 @@ from tcpcrawl.engines.rows import Rows
 from tcpcrawl.http.messages import Body, Page, Request
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError, ReplyReader
 from tcpcrawl.mirror.names import wanted_name
+from tcpcrawl.page.css import urls_in_css
 from tcpcrawl.stages.links import links
 from tcpcrawl.store.names import Namer, plain_name
 

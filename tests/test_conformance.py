@@ -16,7 +16,7 @@ from turbohtml import unescape
 from support.commands import AWKS, ROOT
 from support.twins import assert_script_gives, twin_outputs
 from tcpcrawl import urls
-from tcpcrawl.crawl.robots import parse_rules
+from tcpcrawl.crawl.robots_txt import parse_rules
 from tcpcrawl.stages.decode import charset_of, decode
 from tcpcrawl.stages.references import decode_attribute
 

@@ -58,7 +58,7 @@ def _answers_at_once(engine: ShellEngine) -> bool:
     with selectors.DefaultSelector() as selector:
         workers = engine.workers(("links",), selector)
         workers.submit(engine.shell.scratch_file(_PAGE), len(_PAGE), outputs.append)
-        workers.flush()
+        workers.flush(more_is_coming=False)
         deadline = time.monotonic() + _PATIENCE
         while not outputs and time.monotonic() < deadline:
             serve_pipes(selector, 0.1)

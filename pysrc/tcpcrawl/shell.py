@@ -15,6 +15,7 @@ from tcpcrawl.trap import trap
 
 _LAST_SECONDS = 2  # That a script gets to end, once its output has.
 
+
 @contextmanager
 def open_shell(folder: str | None = None) -> Iterator["Shell"]:
     """The scratch folder lies in `folder`, so that one atomic rename puts a result in place."""

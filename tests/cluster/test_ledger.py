@@ -3,7 +3,8 @@
 from tcpcrawl.cluster.ledger import Ledger
 from tcpcrawl.cluster.losses import NOT_SENT, Losses
 from tcpcrawl.cluster.messages import Answer
-from tcpcrawl.http.messages import Page, Request, Trouble
+from tcpcrawl.failures import Cause
+from tcpcrawl.http.messages import Page, Request
 from tcpcrawl.urls import parse
 
 
@@ -61,6 +62,6 @@ def test_last_tries_go_one_at_a_time():
     losses.on_submit(first)
     assert losses.must_wait(second)
     assert not losses.must_wait(Request(parse("c.test")))
-    assert losses.verdict_on(first, "why").trouble is Trouble.SKIPPED
+    assert losses.verdict_on(first, "why").cause is Cause.WORKER_LOST
     losses.on_return(first)
     assert not losses.must_wait(second)

@@ -10,7 +10,7 @@ import pytest
 from support.commands import the_one_line, wait_until
 from support.scripted import APACHE, after, in_turn, linking, redirect, reply, silence
 from tcpcrawl import __version__, urls
-from tcpcrawl.crawl.robots import parse_rules
+from tcpcrawl.crawl.robots_txt import parse_rules
 from tcpcrawl.crawl.scheduler import is_within
 
 ROBOTS = "User-agent: *\nDisallow: /\n\nUser-agent: TCPcrawl\nDisallow: /no\nAllow: /no/but$\n"

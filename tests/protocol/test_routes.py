@@ -7,8 +7,9 @@ import pytest
 
 from tcpcrawl import urls
 from tcpcrawl.engines import engine_named
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.fetcher import LocalFetcher
-from tcpcrawl.http.messages import Failure, Request, Trouble
+from tcpcrawl.http.messages import Request
 from tcpcrawl.http.routes import Router
 from tcpcrawl.http.server import Server
 from tcpcrawl.shell import open_shell
@@ -71,14 +72,14 @@ def next_pages(fetcher):
 @pytest.mark.parametrize("address", PRIVATE)
 def test_a_public_start_never_leads_to_a_private_address(address):
     _, inner, mixed = ways([PUBLIC], [address], [address, PUBLIC])
-    assert inner.trouble is Trouble.REFUSED
+    assert inner.cause is Cause.PRIVATE_ADDRESS
     assert [route.address for route in mixed.routes] == [PUBLIC]
 
 
 @pytest.mark.parametrize("address", PRIVATE)
 def test_private_addresses_can_be_barred_from_the_start(address):
     inner, mixed = ways([address], [address, PUBLIC], allow_private=False)
-    assert inner.trouble is Trouble.REFUSED
+    assert inner.cause is Cause.PRIVATE_ADDRESS
     assert "--allow-private" in inner.reason
     assert [route.address for route in mixed.routes] == [PUBLIC]
 
@@ -98,7 +99,7 @@ def test_each_address_is_tried_in_turn():
 def test_no_such_host(names, engine):
     fetcher = LocalFetcher(engine, Router(), 6, 20)
     fetcher.submit(0, Request(urls.parse("absent.test")))
-    assert next_pages(fetcher)[0].failure == Failure(Trouble.UNREACHABLE, "no such host")
+    assert next_pages(fetcher)[0].failure == Failure(Cause.NO_SUCH_HOST, "no such host")
 
 
 def test_a_name_is_not_dead_while_the_name_server_is_down(names, engine):

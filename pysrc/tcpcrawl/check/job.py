@@ -13,13 +13,14 @@ from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.settings import Secrets
 from tcpcrawl.crawl.shelf import Shelf
 from tcpcrawl.errors import InterruptedCrawlError
-from tcpcrawl.http.messages import Fetcher, Trouble
+from tcpcrawl.failures import NOT_ASKED, Cause
+from tcpcrawl.http.messages import Fetcher
 from tcpcrawl.shell import Shell
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.wording import counted
 
-_SHUT_OUT = (Trouble.SKIPPED, Trouble.RATE_LIMITED, Trouble.REFUSED)
+_SHUT_OUT = (*NOT_ASKED, Cause.OVER_LIMIT, Cause.TOO_SLOW, Cause.PRIVATE_ADDRESS)
 # A walk that skips something for one of these reasons has not seen what it was asked to.
 _CUTS_SHORT = (PAST_MAX_PAGES, "cut off", "sitemap", "rate-limited", "body larger")
 
@@ -81,7 +82,7 @@ def _skipped(walk: CheckLinks, crawl: Crawl) -> tuple[Counter[str], Counter[str]
         failure = walk.failures.get(key)
         if record.outcome == Outcome.SKIPPED and not failure:
             links[record.reason] += 1
-        elif record.status in (401, 403) or (failure and failure.trouble in _SHUT_OUT):
+        elif record.status in (401, 403) or (failure and failure.cause in _SHUT_OUT):
             url = urls.parse(record.url)
             if crawl.scope.holds(url) and not kind_of(url.path):
                 pages[record.reason] += 1

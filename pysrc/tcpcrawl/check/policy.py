@@ -10,7 +10,8 @@ from tcpcrawl.crawl.policy import Policy, Web, record_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.crawl.shelf import Shelf, without_secrets
 from tcpcrawl.crawl.tasks import Future, started
-from tcpcrawl.http.messages import DOCUMENT_TYPES, HTML_TYPES, Failure, Page, Request, Trouble
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import DOCUMENT_TYPES, HTML_TYPES, Page, Request
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 from tcpcrawl.urls import Url
@@ -102,7 +103,7 @@ class CheckLinks(Policy):
         if not self.is_on_site(url):
             is_public = self._settings.reach == "web" and url.host != "127.0.0.1"
             if self._served_url and url.host in self._crawl.scope.hosts and not is_public:
-                return Page(Request(url), failure=Failure(Trouble.SKIPPED, "outside --base-url"))
+                return Page(Request(url), failure=Failure(Cause.EXCLUDED, "outside --base-url"))
             return await web.fetch(Request(url), visit.referrer)
 
         request = Request(url, "GET", "", DOCUMENT_TYPES, _ROWS, self._settings.max_size)

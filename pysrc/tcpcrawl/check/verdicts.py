@@ -9,12 +9,20 @@ from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Verdict
 from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD, chain_from
-from tcpcrawl.http.messages import DEAD_FOR_ALL, HTML_TYPES, Trouble
+from tcpcrawl.failures import NOT_ASKED, Cause
+from tcpcrawl.http.messages import HTML_TYPES
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 
 _NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.
-_NO_EVIDENCE = (Trouble.SKIPPED, Trouble.RATE_LIMITED, Trouble.REFUSED, Trouble.HOST_LOST)
+_NO_EVIDENCE = (
+    *NOT_ASKED,
+    Cause.OVER_LIMIT,
+    Cause.TOO_SLOW,
+    Cause.PRIVATE_ADDRESS,
+    Cause.HOST_LOST,
+)
+_DEAD_FOR_ALL = (Cause.NO_SUCH_HOST, Cause.BAD_CERTIFICATE, Cause.BAD_REDIRECT)
 _REFRESH = re.compile(r"\tcontent=[^\t\n]*(?i:url)[^\t\n]*\thttp-equiv= *(?i:refresh)")
 _ANCHOR = re.compile(r"\t(?:id|name)=([^\t\n]*)")
 
@@ -68,12 +76,11 @@ class Judge:
             return Verdict.BROKEN, "redirect loop"
         if last.outcome == Outcome.OUTSIDE or (200 <= last.status < 300 and not failure):
             return Verdict.OK, None
-        if last.status in _NOT_FOR_US or (failure and failure.trouble in _NO_EVIDENCE):
+        if last.status in _NOT_FOR_US or (failure and failure.cause in _NO_EVIDENCE):
             return Verdict.UNVERIFIED, last.reason
         is_dead = (
             last.status in (404, 410)
-            or last.reason.startswith(DEAD_FOR_ALL)
-            or "redirect" in last.reason
+            or (failure and failure.cause in _DEAD_FOR_ALL)
             or self._walk.is_on_site(urls.parse(last.url))
         )
         return Verdict.BROKEN if is_dead else Verdict.UNVERIFIED, last.reason

@@ -3,10 +3,11 @@
 from collections import Counter
 
 from tcpcrawl.cluster.broker import TRIES
-from tcpcrawl.http.messages import Failure, Request, Trouble
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import Request
 from tcpcrawl.urls import Url
 
-NOT_SENT = Failure(Trouble.UNSENT, "not answered")  # The crawl loop asks again, at the host's pace.
+NOT_SENT = Failure(Cause.UNSENT, "not answered")  # The crawl loop asks again, at the host's pace.
 
 
 class Losses:
@@ -34,7 +35,7 @@ class Losses:
         if not self._is_last_try(request):
             self._counts[request.url] += 1
             return NOT_SENT
-        return Failure(Trouble.SKIPPED, f"cut off after {TRIES} tries: {reason}")
+        return Failure(Cause.WORKER_LOST, f"cut off after {TRIES} tries: {reason}")
 
     def _is_last_try(self, request: Request) -> bool:
         return bool(self._counts) and self._counts[request.url] == TRIES - 1

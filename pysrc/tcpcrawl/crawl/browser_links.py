@@ -2,11 +2,11 @@
 
 import re
 
-from tcpcrawl.crawl.css import urls_in_css
 from tcpcrawl.crawl.embedded import FIELD, spans_in
 from tcpcrawl.crawl.links import fields_after
 from tcpcrawl.crawl.source import Source
 from tcpcrawl.http.messages import Page
+from tcpcrawl.page.css import urls_in_css
 from tcpcrawl.stages.resolve import Resolver, resolver_for
 
 ANCHOR = fields_after(r"\ta\thref=")

@@ -6,7 +6,8 @@ from tcpcrawl import urls
 from tcpcrawl.crawl.identity import Identity
 from tcpcrawl.crawl.retries import Attempts, Outages
 from tcpcrawl.crawl.scheduler import Scheduler
-from tcpcrawl.http.messages import ANY_TYPE, Failure, Page, Request, Trouble
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import ANY_TYPE, Page, Request
 from tcpcrawl.urls import Url
 
 LONGEST_URL = 8000  # Apache and nginx refuse a little above this.
@@ -25,7 +26,7 @@ class Client:
         url = request.url
         if len(url.key) > LONGEST_URL:
             reason = f"URL longer than {LONGEST_URL:,} bytes"
-            return Page(request, failure=Failure(Trouble.REFUSED, reason))
+            return Page(request, failure=Failure(Cause.OVER_LIMIT, reason))
         if page := self._errands.pop(str(url), None):  # A page links to robots.txt, say.
             body = page.body if page.media_type.startswith(request.keep) else None
             return await self._scheduler.extract(page._replace(request=request, body=body))
@@ -40,7 +41,7 @@ class Client:
             ruling = attempts.judge(page, sent_at)
             if isinstance(ruling, Page):
                 return ruling
-            if page.failure and page.failure.trouble is Trouble.CUT:
+            if page.failure and page.failure.cause is Cause.CUT:
                 request = request._replace(alone=True)
             if ruling:
                 await self._scheduler.sleep(ruling)

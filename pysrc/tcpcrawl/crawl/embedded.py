@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from tcpcrawl.crawl.css import Span, urls_in_css
+from tcpcrawl.page.css import Span, urls_in_css
 from tcpcrawl.stages.references import decode_attribute
 
 _REFRESH = re.compile(

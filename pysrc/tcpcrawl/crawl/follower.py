@@ -3,7 +3,7 @@
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.links import LINK_ROWS, links_of
 from tcpcrawl.crawl.loop import Crawl
-from tcpcrawl.crawl.robots import META_ROWS, marks_of
+from tcpcrawl.crawl.robots_txt import META_ROWS, marks_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.http.messages import Page
 from tcpcrawl.report.narrator import Narrator

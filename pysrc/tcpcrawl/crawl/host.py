@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from tcpcrawl.http.messages import Failure
+from tcpcrawl.failures import Failure
 
 _FIRST_PENALTY = 0.05  # Seconds between requests, once a host has said that it is busy.
 _WORST_PENALTY = 2.0

@@ -15,13 +15,14 @@ from tcpcrawl.crawl.frontier import Frontier, Stack, Visit
 from tcpcrawl.crawl.identity import Identity
 from tcpcrawl.crawl.policy import Policy, record_of
 from tcpcrawl.crawl.redirects import MAX_REDIRECTS
-from tcpcrawl.crawl.robots import Robots
+from tcpcrawl.crawl.robots_txt import Robots
 from tcpcrawl.crawl.scheduler import Scheduler
 from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Task, advance
 from tcpcrawl.errors import InterruptedCrawlError
-from tcpcrawl.http.messages import Failure, Fetcher, Page, Request, Trouble
+from tcpcrawl.failures import NOT_ASKED, Cause, Failure
+from tcpcrawl.http.messages import Fetcher, Page, Request
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.urls import Url
@@ -101,7 +102,7 @@ class Crawl:
             if objection
             else await self._client.fetch(request, referrer)
         )
-        is_lost = page.failure and page.failure.trouble is Trouble.HOST_LOST
+        is_lost = page.failure and page.failure.cause is Cause.HOST_LOST
         is_only_site = request.url.host in self.scope.hosts and not self._settings.more_starts
         if page.failure and is_lost and is_only_site:
             raise InterruptedCrawlError(page.failure.reason)
@@ -166,12 +167,12 @@ class Crawl:
         return [onward] if visit.is_start or not self.admission.objection_to(onward) else []
 
     def _refuse(self, visit: Visit, page: Page, reason: str) -> list[Visit]:
-        self._after_failure(visit, page._replace(failure=Failure(Trouble.REFUSED, reason)))
+        self._after_failure(visit, page._replace(failure=Failure(Cause.BAD_REDIRECT, reason)))
         return []
 
     def _after_failure(self, visit: Visit, page: Page) -> None:
-        trouble = page.failure.trouble if page.failure else None
-        is_skipped = trouble in (Trouble.SKIPPED, Trouble.RATE_LIMITED)
+        cause = page.failure.cause if page.failure else None
+        is_skipped = cause in NOT_ASKED
         record = record_of(visit, Outcome.SKIPPED if is_skipped else Outcome.BROKEN, page)
         is_final = not page.failure and not page.location and page.status != 503
         self._policy.record(record._replace(reason=page.problem, final=is_final))
@@ -191,8 +192,9 @@ class Crawl:
 
 
 def _advice(page: Page) -> str:
-    if "robots.txt" in page.problem:
+    cause = page.failure and page.failure.cause
+    if cause in (Cause.FORBIDDEN, Cause.ROBOTS_TXT_UNREAD):
         return "; for a site of your own, use --ignore-robots"
-    if "certificate" in page.problem:
+    if cause is Cause.BAD_CERTIFICATE:
         return "; to trust an authority of your own, use --ca-file"
     return f", a redirect to {page.location}" if page.location and not page.failure else ""

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from tcpcrawl.crawl.browser_links import ANCHOR, OTHER, BrowserLinks, as_raw
-from tcpcrawl.crawl.css import Span, urls_in_css
 from tcpcrawl.crawl.embedded import FIELD, FINDERS, spans_in
 from tcpcrawl.crawl.source import Source
+from tcpcrawl.page.css import Span, urls_in_css
 from tcpcrawl.stages.html import ATTRIBUTE, RAW, TAG_NAME
 from tcpcrawl.stages.references import decode_attribute, raw_positions
 

@@ -3,7 +3,8 @@
 import time
 
 from tcpcrawl.crawl.host import Host
-from tcpcrawl.http.messages import Failure, Page, Trouble, timestamp_of
+from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
+from tcpcrawl.http.messages import Page, timestamp_of
 
 LONGEST_WAIT = 120  # Seconds of Retry-After that are waited out.
 _PAUSES_AFTER_A_CUT = (0.0, 0.5, 2.0)
@@ -27,7 +28,7 @@ class Outages:
         since = self._down_since[origin] = self._down_since[origin] or time.monotonic()
         down_for = time.monotonic() - since
         if down_for > self._patience:
-            host.verdict = Failure(Trouble.HOST_LOST, f"{origin} stopped answering: {reason}")
+            host.verdict = Failure(Cause.HOST_LOST, f"{origin} stopped answering: {reason}")
         host.hold_off(min(max(down_for / 2, 0.1), 2))
         return 0.0
 
@@ -51,13 +52,13 @@ class Attempts:
                 return self._after_refusal(page, sent_at)
             self._host.speed_up()
             return page
-        match page.failure.trouble:
-            case Trouble.UNSENT:
+        match page.failure.cause:
+            case Cause.UNSENT:
                 return 0.0
-            case Trouble.UNREACHABLE:
+            case cause if cause in NO_CONNECTION:
                 pause = self._outages.pause_for(origin, self._host, page.failure.reason)
                 return page if pause is None else pause
-            case Trouble.CUT:
+            case Cause.CUT:
                 return self._after_cut(page, sent_at)
         return page
 
@@ -87,8 +88,8 @@ class Attempts:
         self._host.refusals_in_a_row += 1
         if self._host.refusals_in_a_row >= _REFUSALS_TO_GIVE_UP:
             origin = page.request.url.origin
-            self._host.verdict = Failure(Trouble.HOST_LOST, f"{origin} turns us away: {reason}")
-        return page._replace(failure=Failure(Trouble.RATE_LIMITED, reason))
+            self._host.verdict = Failure(Cause.HOST_LOST, f"{origin} turns us away: {reason}")
+        return page._replace(failure=Failure(Cause.RATE_LIMITED, reason))
 
 
 def retry_after(page: Page) -> float | None:

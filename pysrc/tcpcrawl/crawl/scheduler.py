@@ -9,7 +9,8 @@ from itertools import count
 from tcpcrawl.crawl.host import Host
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.crawl.tasks import Future
-from tcpcrawl.http.messages import Failure, Fetcher, Page, Request, Trouble
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import Fetcher, Page, Request
 
 _Turn = tuple[Request, Future[Failure | None]]
 
@@ -68,7 +69,7 @@ class Scheduler:
         return alarm
 
     def skip(self, host: str) -> None:
-        self.hosts[host].verdict = Failure(Trouble.SKIPPED, "host skipped on request")
+        self.hosts[host].verdict = Failure(Cause.HOST_SKIPPED, "host skipped on request")
 
     def step(self, longest: float) -> None:
         """Send what may go, wait at most this long, and resume the tasks that have news."""

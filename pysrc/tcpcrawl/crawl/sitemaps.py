@@ -9,7 +9,7 @@ from xml.etree.ElementTree import ParseError, fromstring
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
-from tcpcrawl.crawl.robots import Robots
+from tcpcrawl.crawl.robots_txt import Robots
 from tcpcrawl.urls import Url
 
 _MAX_SIZE = 50 * 1024 * 1024  # The protocol's own limit, uncompressed.

@@ -3,8 +3,8 @@
 import codecs
 from functools import cached_property
 
-from tcpcrawl.crawl.css import charset_of_stylesheet
 from tcpcrawl.http.messages import Page
+from tcpcrawl.page.css import charset_of_stylesheet
 from tcpcrawl.stages.decode import charset_of, decode, has_ascii_markup
 
 

@@ -7,12 +7,13 @@ from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.policy import Policy, Web, record_of
 from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD
-from tcpcrawl.crawl.robots import marks_of
+from tcpcrawl.crawl.robots_txt import marks_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.index_pages import IndexPages, other_url_of
 from tcpcrawl.download.validators import conditions_for, shows_same_page
-from tcpcrawl.http.messages import ANY_TYPE, Body, Failure, Page, Request, Trouble
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import ANY_TYPE, Body, Page, Request
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, SavedFile, VisitRecord
 from tcpcrawl.urls import Url
@@ -130,7 +131,7 @@ class SavePages(Policy):
             return self._note_same(visit, await web.extract(copy), first)
         if head.is_ok and not head.media_type.startswith(self._types):
             return self._note_not_text(visit, head)
-        if head.failure and head.failure.trouble is Trouble.CUT:
+        if head.failure and head.failure.cause is Cause.CUT:
             self._head_may_help = False
         return None
 
@@ -191,7 +192,7 @@ class SavePages(Policy):
 def _page_from(record: VisitRecord, request: Request) -> Page:
     """Enough of a reply without a body for the loop to come to the same end."""
     if record.outcome == Outcome.BROKEN and not record.final:
-        return Page(request, record.status, failure=Failure(Trouble.REFUSED, record.reason))
+        return Page(request, record.status, failure=Failure(Cause.OVER_LIMIT, record.reason))
     return Page(
         request, record.status, {"location": record.location, "content-type": record.reason}
     )

@@ -8,6 +8,7 @@ import selectors
 import time
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from tcpcrawl.engines.twins import run_twin_on_file
@@ -53,7 +54,7 @@ class _File(NamedTuple):
 class Batches:
     def __init__(self, shell: Shell, step: Step, selector: selectors.BaseSelector) -> None:
         self._step = step
-        self._new_batch = lambda: _Batch(shell, step, selector)
+        self._new_batch = partial(_Batch, shell, step, selector)
         self._next = self._new_batch()  # Its awk starts up while its pages are on their way.
         self._running: list[_Batch] = []
         self._waiting: deque[_File] = deque()

@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from tcpcrawl.engines.base import Relay, Workers
-from tcpcrawl.engines.batches import CORES, SHARE, Batches, in_batch_mode, name_line, would_stall_awk
+from tcpcrawl.engines.batches import (
+    CORES,
+    SHARE,
+    Batches,
+    in_batch_mode,
+    name_line,
+    would_stall_awk,
+)
 from tcpcrawl.engines.relay import ScriptRelay
 from tcpcrawl.engines.twins import run_twin_on_file
 from tcpcrawl.pipes import Pipes
@@ -70,11 +77,12 @@ class _Pipeline:
 
     def feed(self, chunks: Iterable[bytes]) -> None:
         with suppress(BrokenPipeError):  # output() will say which stage failed.
-            for chunk in map(memoryview, chunks):
+            for chunk in chunks:
                 self.size += len(chunk)
-                while chunk:
+                unsent = memoryview(chunk)
+                while unsent:
                     self._wait_for([], [self._input])
-                    chunk = chunk[os.write(self._input, chunk) :]
+                    unsent = unsent[os.write(self._input, unsent) :]
         os.close(self._input)
 
     def output(self) -> bytes:

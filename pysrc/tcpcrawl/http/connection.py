@@ -6,8 +6,9 @@ from collections import deque
 from collections.abc import Callable
 
 from tcpcrawl.engines.base import Engine
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.body import BodyWriter, check_size
-from tcpcrawl.http.messages import Body, Failure, Page, Request, Trouble, media_type
+from tcpcrawl.http.messages import Body, Page, Request, media_type
 from tcpcrawl.http.reply import Head, MalformedReplyError, OverLimitError, ReplyReader
 from tcpcrawl.http.server import Server
 from tcpcrawl.pipes import Pipes
@@ -87,9 +88,9 @@ class Connection:
         if not self.waiting:
             self.close()
         elif self._reader and time.monotonic() - self._last_arrival < self._timeout / 2:
-            self._fail(Trouble.REFUSED, f"reply slower than {SLOWEST_RATE} bytes a second")
+            self._fail(Cause.TOO_SLOW, f"reply slower than {SLOWEST_RATE} bytes a second")
         elif self._stop_relay(is_overdue=True).connected:
-            self._fail(Trouble.CUT, f"no whole reply within {self._timeout:g} s")
+            self._fail(Cause.CUT, f"no whole reply within {self._timeout:g} s")
         else:
             self._fail_to_connect(f"no connection within {self._timeout:g} s")
 
@@ -101,7 +102,7 @@ class Connection:
             self._writer.discard()
         while self.waiting:
             ticket, request = self.waiting.popleft()
-            self._deliver(ticket, Page(request, failure=Failure(Trouble.UNSENT, "not answered")))
+            self._deliver(ticket, Page(request, failure=Failure(Cause.UNSENT, "not answered")))
 
     def _on_data(self, data: bytes) -> None:
         try:
@@ -112,9 +113,9 @@ class Connection:
         except _UnwantedBodyError:
             self._finish_reply(keep_alive=False)
         except OverLimitError as error:
-            self._fail(Trouble.REFUSED, str(error))
+            self._fail(Cause.OVER_LIMIT, str(error))
         except MalformedReplyError as error:
-            self._fail(Trouble.CUT, str(error))
+            self._fail(Cause.CUT, str(error))
 
     def _read_replies(self, data: bytes) -> None:
         self._arrived += len(data)
@@ -179,22 +180,23 @@ class Connection:
         elif self._reader and self._reader.ends_with_connection and not ending.error:
             self._finish_reply(keep_alive=False)
         else:
-            self._fail(Trouble.CUT, "reply cut short" if self._reader else "closed with no reply")
+            self._fail(Cause.CUT, "reply cut short" if self._reader else "closed with no reply")
 
     def _fail_to_connect(self, reason: str) -> None:
         if self.server.try_next_route(self._route):
             self.close()
         else:
-            self._fail(Trouble.UNREACHABLE, reason)
+            is_certificate = reason.startswith("bad certificate")
+            self._fail(Cause.BAD_CERTIFICATE if is_certificate else Cause.UNREACHABLE, reason)
 
-    def _fail(self, trouble: Trouble, reason: str) -> None:
-        if trouble is Trouble.CUT and self._reader and self._reader.head and not self._writer:
+    def _fail(self, cause: Cause, reason: str) -> None:
+        if cause is Cause.CUT and self._reader and self._reader.head and not self._writer:
             self._finish_reply(keep_alive=False)  # Only a body that nobody wants is missing.
             return
-        if trouble is Trouble.CUT:
+        if cause is Cause.CUT:
             self.server.stop_pipelining()
         ticket, request = self.waiting.popleft()
-        self._deliver(ticket, Page(request, failure=Failure(trouble, reason)))
+        self._deliver(ticket, Page(request, failure=Failure(cause, reason)))
         self.close()
 
     def _extend_deadline(self, seconds: float) -> None:

@@ -7,9 +7,10 @@ from functools import partial
 
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
+from tcpcrawl.failures import Failure
 from tcpcrawl.http.connection import Connection
 from tcpcrawl.http.lookups import Lookups
-from tcpcrawl.http.messages import HTML_TYPES, Failure, Page, Request
+from tcpcrawl.http.messages import HTML_TYPES, Page, Request
 from tcpcrawl.http.routes import Router
 from tcpcrawl.http.server import Server
 from tcpcrawl.pipes import serve_pipes

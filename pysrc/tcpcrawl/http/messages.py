@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from tcpcrawl.engines.rows import Rows
+from tcpcrawl.failures import Failure
 from tcpcrawl.stages.decode import charset_in
 from tcpcrawl.urls import Url
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 DOCUMENT_TYPES = (*HTML_TYPES, "text/css")  # Those that hold links.
 ANY_TYPE = ("",)
-DEAD_FOR_ALL = ("no such host", "bad certificate")  # Reasons that are no matter of luck.
 
 
 class Request(NamedTuple):
@@ -33,21 +32,6 @@ class Body(NamedTuple):
     size: int
     digest: str
     ascii_markup: bool = False  # True if that is known without reading the file again.
-
-
-class Trouble(Enum):
-    UNSENT = auto()  # The server never got to this request, through no fault of the request.
-    UNREACHABLE = auto()  # No connection.
-    CUT = auto()  # No whole reply; another try may bring one.
-    REFUSED = auto()  # Past one of our limits or safety rules; another try would end the same.
-    RATE_LIMITED = auto()  # The server asks for more patience than we have.
-    HOST_LOST = auto()  # The host answered earlier, but there is no use in asking it more.
-    SKIPPED = auto()  # The user said so.
-
-
-class Failure(NamedTuple):
-    trouble: Trouble
-    reason: str
 
 
 class Page(NamedTuple):

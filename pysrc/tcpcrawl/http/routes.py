@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tcpcrawl import urls
 from tcpcrawl.errors import CommandError
-from tcpcrawl.http.messages import Failure, Trouble
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.stages.route import Route, Tls, Tunnel, basic_auth
 from tcpcrawl.urls import Url
 
@@ -42,7 +42,8 @@ class Router:
         if not addresses:
             reason = "no answer from the name server" if addresses is None else "no such host"
             reason = f"cannot find the proxy {peer.hostname}" if proxy else reason
-            return Failure(Trouble.UNREACHABLE, reason)
+            is_dead = addresses is not None and not proxy
+            return Failure(Cause.NO_SUCH_HOST if is_dead else Cause.UNREACHABLE, reason)
 
         # A proxy resolves names itself; all we can judge there is a name that is an address.
         public = [
@@ -51,9 +52,9 @@ class Router:
         if self.started_in_public is None:
             self.started_in_public = bool(public)
         if self.started_in_public and not public:
-            return Failure(Trouble.REFUSED, "a private address, reached from a public site")
+            return Failure(Cause.PRIVATE_ADDRESS, "a private address, reached from a public site")
         if not self._allow_private and not public:
-            return Failure(Trouble.REFUSED, _NOT_ALLOWED)
+            return Failure(Cause.PRIVATE_ADDRESS, _NOT_ALLOWED)
         if (self.started_in_public or not self._allow_private) and not proxy:
             addresses = public
 

@@ -13,13 +13,12 @@ from tcpcrawl.crawl.shelf import Shelf, without_secrets
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError
-from tcpcrawl.http.messages import ANY_TYPE, DEAD_FOR_ALL, DOCUMENT_TYPES, Page, Trouble
+from tcpcrawl.failures import RETRYABLE
+from tcpcrawl.http.messages import ANY_TYPE, DOCUMENT_TYPES, Page
 from tcpcrawl.mirror.ledger import Ledger
 from tcpcrawl.mirror.rewrite import REWRITTEN_ROWS
 from tcpcrawl.store.catalog import Catalog, SavedFile, VisitRecord
 from tcpcrawl.store.workspace import Workspace
-
-_MAY_PASS = (Trouble.UNREACHABLE, Trouble.CUT, Trouble.RATE_LIMITED, Trouble.HOST_LOST)
 
 
 class MirrorCopies(Copies):
@@ -88,7 +87,4 @@ class CopySite(SavePages):
 def _may_pass(page: Page) -> bool:
     if not page.failure:
         return page.status >= 500 or page.status == 408
-    trouble, reason = page.failure
-    if trouble is Trouble.UNREACHABLE:
-        return not reason.startswith(DEAD_FOR_ALL)
-    return trouble in _MAY_PASS or reason.startswith(("robots.txt could not", "reply slower"))
+    return page.failure.cause in RETRYABLE

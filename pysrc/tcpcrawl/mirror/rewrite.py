@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.css import charset_of_stylesheet
 from tcpcrawl.crawl.mentions import Mention, attribute_in, mentions
 from tcpcrawl.crawl.source import Source
 from tcpcrawl.http.messages import Page
 from tcpcrawl.mirror.links import Linker
+from tcpcrawl.page.css import charset_of_stylesheet
 from tcpcrawl.stages.decode import declared_charset
 from tcpcrawl.stages.html import Tokenizer
 

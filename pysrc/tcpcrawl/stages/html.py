@@ -31,10 +31,11 @@ class Tokenizer:
         self.bytes_read = len(self.piece)
 
     def next_piece(self) -> bool:
-        for self.piece in self._pieces:
-            self.bytes_read += 1 + len(self.piece)
-            return True
-        return False
+        if (piece := next(self._pieces, None)) is None:
+            return False
+        self.piece = piece
+        self.bytes_read += 1 + len(piece)
+        return True
 
     def read_markup(self) -> None:
         """Sets `tag` (b"a", b"/a" or b""), its `attributes`, `opens_raw`, and the `text` after."""

@@ -10,7 +10,8 @@ from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import AGENT
 from tcpcrawl.crawl.scheduler import Scheduler
 from tcpcrawl.crawl.tasks import Future, advance
-from tcpcrawl.http.messages import Failure, Page, Trouble
+from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
+from tcpcrawl.http.messages import Page
 from tcpcrawl.stages.decode import decode
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.urls import Url
@@ -20,7 +21,7 @@ META_ROWS = ("meta.name", "meta.content")
 _MAX_SIZE = 20_000_000
 _PARSED_SIZE = 512 * 1024
 _LIFETIME = 24 * 3600
-_FORBIDDEN = Failure(Trouble.SKIPPED, "forbidden by robots.txt")
+_FORBIDDEN = Failure(Cause.FORBIDDEN, "forbidden by robots.txt")
 _AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
 _META = re.compile(rf"\tmeta\tname= *(?i:robots|{AGENT}) *\tcontent=([^\t\n]*)")
 _FOR_AGENT = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:")
@@ -86,11 +87,11 @@ def _rules_from(page: Page, asked: Url) -> Rules:
             return parse_rules(file.read())
     if not page.failure and page.status < 500:
         return Rules()
-    trouble, reason = page.failure or (None, "")
-    is_out_of_reach = trouble in (Trouble.UNREACHABLE, Trouble.HOST_LOST) or "private" in reason
+    cause = page.failure and page.failure.cause
+    is_out_of_reach = cause in (*NO_CONNECTION, Cause.HOST_LOST, Cause.PRIVATE_ADDRESS)
     if is_out_of_reach and page.request.url == asked:
         return Rules(lambda url: page.failure)  # The host is at fault, not its robots.txt.
-    unread = Failure(Trouble.SKIPPED, f"robots.txt could not be read ({page.problem})")
+    unread = Failure(Cause.ROBOTS_TXT_UNREAD, f"robots.txt could not be read ({page.problem})")
     return Rules(lambda url: unread)
 
 

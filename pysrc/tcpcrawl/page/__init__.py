@@ -1,0 +1,1 @@
+"""What a page holds, read from the rows of the `links` stage."""
