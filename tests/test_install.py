@@ -83,16 +83,65 @@ def test_a_python_that_will_not_do_is_explained(python, advice):
     """Shell functions stand in for every Python that the launcher looks for."""
     names = "/usr/bin/python3 python3 python python3.{11..20}"
     script = f"""source {ROOT}/bin/environment.sh
-        for name in {names}; do eval "function $name {{ $1; }}"; done; find_python"""
-    assert advice in run("bash", "-c", script, "test", python, status=1).stderr
+        for name in {names}; do eval "function $name {{ $1; }}"; done; find_pythons"""
+    env = {"TCPCRAWL_PYTHON": ""}
+    assert advice in run("bash", "-c", script, "test", python, env=env, status=1).stderr
 
 
-def test_a_newer_python_is_found_beside_an_older_one():
+def test_a_chosen_python_that_will_not_do_is_named():
+    script = f"source {ROOT}/bin/environment.sh; find_pythons"
+    said = run("bash", "-c", script, env={"TCPCRAWL_PYTHON": "false"}, status=1).stderr
+    assert said == "tcpcrawl: TCPCRAWL_PYTHON is false, which is not Python 3.11 or later\n"
+
+
+# Plays a Python and its pip. $WHEELS and $COMPILES list the Pythons for which each way works.
+FAKE_PYTHON = """#!/bin/bash
+self=$(realpath "$0")
+name=${self##*/}
+case $* in
+  *realpath*) echo "$self" ;;
+  '-m venv'*) mkdir -p "$4/bin"; ln -sf "$self" "$4/bin/python"; ln -sf "$self" "$4/bin/pip" ;;
+  '-m pip'*--only-binary*) [[ $WHEELS == *$name* ]] || { echo "$SAYS"; exit 1; } ;;
+  '-m pip'*) [[ $COMPILES == *$name* ]] || { echo 'subprocess-exited-with-error'; exit 1; } ;;
+esac
+"""
+NO_WHEEL = "ERROR: No matching distribution found for ada-url<5,>=4.0"
+
+
+@pytest.mark.parametrize(
+    ("world", "chosen", "said"),
+    [
+        ({"WHEELS": "python3.15 python3.12"}, "python3.15", "setting up"),
+        ({"WHEELS": "python3.12", "COMPILES": "python3.15"}, "python3.12", "setting up"),
+        ({"COMPILES": "python3.15"}, "python3.15", "no wheel of ada-url; compiling"),
+        ({}, None, "could not compile ada-url"),
+        ({"SAYS": f"WARNING: Retrying\n{NO_WHEEL}"}, None, "is the network up?"),
+        ({"WHEELS": "python3.15 python3.12", "TCPCRAWL_PYTHON": "python3.12"}, "python3.12", ""),
+    ],
+)
+def test_the_launcher_prefers_wheels_then_compiles_then_advises(tmp_path, world, chosen, said):
+    for name in ("python3.15", "python3.12"):
+        (tmp_path / name).write_text(FAKE_PYTHON)
+        (tmp_path / name).chmod(0o755)
     script = f"""source {ROOT}/bin/environment.sh
-        for name in /usr/bin/python3 python3 python3.{{11..20}}; do
-          eval "function $name {{ [[ $name == python3.12 ]]; }}"
-        done; find_python"""
-    assert run("bash", "-c", script).stdout == "python3.12\n"
+        for name in /usr/bin/python3 python3 python python3.{{11,13,14}} python3.{{16..20}}; do
+          eval "function $name {{ false; }}"
+        done
+        make_environment "$PWD/venv" && is_current "$PWD/venv" &&
+          ! TCPCRAWL_PYTHON=another is_current "$PWD/venv" """
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "SAYS": NO_WHEEL, "TCPCRAWL_PYTHON": ""}
+    result = run("bash", "-c", script, cwd=tmp_path, env=env | world, status=0 if chosen else 1)
+    assert said in result.stderr.splitlines()[-1]
+    if chosen:
+        assert (tmp_path / "venv/bin/python").resolve().name == chosen
+
+
+def test_a_checkout_that_runs_no_programs_keeps_its_libraries_in_the_cache(source, tmp_path):
+    """To the launcher, files without their x bit look as they do on a noexec disk."""
+    shutil.copytree(source, tmp_path / "clone", copy_function=shutil.copyfile)
+    env = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "TCPCRAWL_DIR": str(tmp_path / "results")}
+    assert "3 hello\n" in run("make", "demo", cwd=tmp_path / "clone", env=env).stdout
+    assert (tmp_path / "cache/tcpcrawl/venv").exists() and not (tmp_path / "clone/.venv").exists()
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])

@@ -20,7 +20,7 @@ from tcpcrawl.stages.index import STAGES, Step, seconds_for, tool_named
 
 FIT, UNFIT = "fit", "UNFIT"
 
-_PAGE = "<body><!-- <a href=no> --><A title=\"a>b\" HREF='é.html'>The Caf&eacute; é 12 the\n"
+_PAGE = "<body><!-- <a href=no> --><A title=\"a>b\" HREF='é.html'>The Caf&eacute; é 12 the</body>"
 _COREUTILS = "install coreutils"
 _CURES = {
     "bash": "install bash 3.2 or later, built with /dev/tcp",
@@ -135,7 +135,8 @@ def _script_works(engine: ShellEngine, url: str, trial: Trial) -> bool:
     if trial.step[0] == "connect":
         return _output_of(sys.executable, "-Pm", "tcpcrawl", "fetch", url, "--body") == _PAGE.encode()
     if STAGES[trial.step[0]].on_tokenizer:
-        outputs = engine.run_on_pages([trial.step], [engine.shell.scratch_file(given)] * 2)
+        paths = [engine.shell.scratch_file(given), engine.shell.scratch_file(given)]
+        outputs = engine.run_on_pages([trial.step], paths)
         return b"".join(outputs) == (expected + b"\n") * 2
     return True
 

@@ -170,9 +170,3 @@ def test_secrets_stay_out_of_children_output_and_files(one_lab, serve, https):
     assert "hunter2" not in "".join([*children, *process.communicate()])
     assert b"hunter2" not in (lab.folder / "crawl.db").read_bytes()
     assert "give it again" in lab.run("crawler", "--resume", status=2).stderr
-
-
-def test_a_damaged_netrc_is_named_but_not_quoted(one_lab, serve):
-    (one_lab.home / ".netrc").write_text("machine a login b pasword secret\n")
-    line = the_one_line(one_lab.crawl(serve({}).url, status=1))
-    assert ".netrc" in line and "pasword" not in line

@@ -18,12 +18,12 @@ def login_in_netrc(hostname: str) -> tuple[str, str] | None:
     path = os.environ.get("NETRC") or os.path.expanduser("~/.netrc")
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return None
-    with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:
-        entries = _entries(file)
-        for entry in entries:
-            # Unlike curl, we never use the "default" entry: it would hand a password to any site.
-            if entry.get("machine", "").lower() == hostname and entry.keys() & {"login", "password"}:
-                return entry.get("login", ""), entry.get("password", "")
+    with open(path, "rb") as file:
+        entries = _entries(map(os.fsdecode, file))
+    for entry in entries:
+        # Unlike curl, we never use the "default" entry: it would hand a password to any site.
+        if entry.get("machine", "").lower() == hostname and entry.keys() & {"login", "password"}:
+            return entry.get("login", ""), entry.get("password", "")
     return None
 
 
