@@ -89,6 +89,7 @@ zpty -r shell
         ("tcpcrawl check --format js", "tcpcrawl check --format json"),
         ("tcpcrawl lab gr", "tcpcrawl lab grade"),
         ("tcpcrawl check --baseline stopw", "tcpcrawl check --baseline stopwords.txt"),
+        ("tcpcrawl fetch --ins", "tcpcrawl fetch --insecure"),
         ("crawler --ignore-r", "crawler --ignore-robots"),
         ("analyzer tok", "analyzer tokenizer-stopwords-removed"),
     ],

@@ -138,7 +138,7 @@ def test_the_launcher_prefers_wheels_then_compiles_then_advises(tmp_path, world,
 
 def test_a_checkout_that_runs_no_programs_keeps_its_libraries_in_the_cache(source, tmp_path):
     """To the launcher, files without their x bit look as they do on a noexec disk."""
-    shutil.copytree(source, tmp_path / "clone", copy_function=shutil.copyfile)
+    shutil.copytree(source, tmp_path / "clone", symlinks=True, copy_function=shutil.copyfile)
     env = {"XDG_CACHE_HOME": str(tmp_path / "cache"), "TCPCRAWL_DIR": str(tmp_path / "results")}
     assert "3 hello\n" in run("make", "demo", cwd=tmp_path / "clone", env=env).stdout
     assert (tmp_path / "cache/tcpcrawl/venv").exists() and not (tmp_path / "clone/.venv").exists()

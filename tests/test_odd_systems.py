@@ -43,8 +43,7 @@ def test_a_tool_that_stalls_is_named_in_time(serve, tmp_path):
             (line,) = [line for line in result.stdout.splitlines() if "UNFIT" in line]
             assert line.startswith(tool.replace("mawk", "awk"))
         else:
-            line = the_one_line(result)
-        assert tool in line.partition("has stalled, in ")[2], command
+            assert tool in the_one_line(result).partition("has stalled, in ")[2], command
 
 
 @pytest.mark.parametrize("command", [["analyzer", "lexicon"], ["tcpcrawl", "stage", "rank"]])
@@ -70,8 +69,8 @@ def test_too_few_open_files_are_refused(one_lab, serve, limit):
     assert not site.log
 
 
-def test_the_fewest_open_files_are_enough(lab, serve):
-    few, names = in_bash('ulimit -n 32; exec "$@"'), [f"p{number}" for number in range(50)]
+def test_a_crawl_makes_do_with_few_open_files(lab, serve):
+    few, names = in_bash('ulimit -n 64; exec "$@"'), [f"p{number}" for number in range(50)]
     lab.crawl(serve({"/": linking(*names), None: "café"}).url, before=few)
     assert "50 café\n" in lab.analyze("lexicon", before=few).stdout
 

@@ -133,7 +133,9 @@ def _script_works(engine: ShellEngine, url: str, trial: Trial) -> bool:
         return False
     # A crawl does not use these as plain filters, so they are also tried in its way.
     if trial.step[0] == "connect":
-        return _output_of(sys.executable, "-Pm", "tcpcrawl", "fetch", url, "--body") == _PAGE.encode()
+        return (
+            _output_of(sys.executable, "-Pm", "tcpcrawl", "fetch", url, "--body") == _PAGE.encode()
+        )
     if STAGES[trial.step[0]].on_tokenizer:
         paths = [engine.shell.scratch_file(given), engine.shell.scratch_file(given)]
         outputs = engine.run_on_pages([trial.step], paths)

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 
 def _manual(*patterns):
-    """Its folder has a version in its name. Debian's and Ubuntu's pattern is first, then Fedora's."""
+    """The first pattern is for Debian and Ubuntu, and the second for Fedora."""
     docs = Path("/usr/share/doc")
     starts = (start for each in patterns for start in sorted(docs.glob(f"{each}/index.html")))
     return next(starts, docs / patterns[0] / "index.html").parent

@@ -1,5 +1,6 @@
 """The three programs, and what every command has in common: signals, errors and exit statuses."""
 
+import errno
 import gc
 import os
 import resource
@@ -69,6 +70,8 @@ def _run(program: str, module: str, arguments: list[str]) -> NoReturn:
     except CommandError as error:
         _fail(program, str(error), status=1)
     except OSError as error:
+        if error.errno == errno.EMFILE:
+            _fail(program, "too many open files; allow more with 'ulimit -n'", status=1)
         path = error.filename2 or error.filename
         _fail(program, f"{f'{path}: ' if path else ''}{error.strerror or error}", status=1)
     except ImportError as error:  # As from a library on a noexec disk.
