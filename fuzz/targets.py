@@ -11,16 +11,16 @@ from support.commands import AWKS
 from support.soup import PIECES, soup
 from support.twins import PAGE_STAGES, assert_script_gives, twin_outputs
 from tcpcrawl import urls
-from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.links import LINK_ROWS
-from tcpcrawl.crawl.mentions import mentions
-from tcpcrawl.crawl.source import Source
 from tcpcrawl.engines.rows import Rows
 from tcpcrawl.http.messages import Body, Page, Request
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError, ReplyReader
 from tcpcrawl.mirror.names import wanted_name
 from tcpcrawl.page.css import urls_in_css
+from tcpcrawl.page.links import ROWS, PageLinks
+from tcpcrawl.page.places import places_of
+from tcpcrawl.page.source import Source
 from tcpcrawl.stages.links import links
+from tcpcrawl.stages.resolve import UrlRules
 from tcpcrawl.store.names import Namer, plain_name
 
 BATCH = 1000
@@ -102,19 +102,19 @@ def places(draw, folder):
 
     def links_in(data):
         (folder / "page").write_bytes(data)
-        rows = Rows(links(data, *LINK_ROWS["browser"]).decode(errors="replace"))
+        rows = Rows(links(data, *ROWS["browser"]).decode(errors="replace"))
         headers, body = {"content-type": "text/html; charset=utf-8"}, Body(f"{folder}/page", 0, "")
         page = Page(Request(urls.parse("localhost")), 200, headers, body, rows)
-        return BrowserLinks(page, with_fragments=True)
+        return PageLinks(page, UrlRules(), with_fragments=True)
 
     for _ in range(BATCH):
         with trying(data := mixed(draw, EMBEDDING, 25).encode(errors="surrogateescape")):
             before = links_in(data)
-            found = mentions(Source(before.page), before, before.raws.keys())
-            assert {each.raw for each in found} == set(before.raws)
+            found = list(places_of(before.kinds.keys(), before, Source(before.page)))
+            assert {each.raw for each in found} == set(before.kinds)
             for each in reversed(found):
                 data = data[: each.start] + b"new" * (each.end > each.start) + data[each.end :]
-            assert set(links_in(data).raws) <= {"new", ""}
+            assert set(links_in(data).kinds) <= {"new", ""}
     return BATCH
 
 

@@ -33,14 +33,16 @@ class Cause(Enum):
     # The user's choice.
     EXCLUDED = auto()
     HOST_SKIPPED = auto()
+    OUTSIDE = auto()  # Of a folder that stands for only a part of its host.
 
 
 NO_CONNECTION = (Cause.UNREACHABLE, Cause.NO_SUCH_HOST, Cause.BAD_CERTIFICATE)
 # These say nothing about the URL itself, so it is skipped rather than broken.
 NOT_ASKED = (
     *(Cause.RATE_LIMITED, Cause.WORKER_LOST, Cause.ROBOTS_TXT_UNREAD, Cause.FORBIDDEN),
-    *(Cause.ACTION, Cause.TRAP, Cause.EXCLUDED, Cause.HOST_SKIPPED, Cause.STREAM),
+    *(Cause.ACTION, Cause.TRAP, Cause.EXCLUDED, Cause.HOST_SKIPPED, Cause.OUTSIDE, Cause.STREAM),
 )
+LEFT_OUT = (Cause.EXCLUDED, Cause.ACTION, Cause.TRAP, Cause.MALFORMED_URL, Cause.SITEMAP_UNREAD)
 RETRYABLE = (
     *(Cause.UNREACHABLE, Cause.CUT, Cause.TOO_SLOW, Cause.RATE_LIMITED, Cause.HOST_LOST),
     *(Cause.WORKER_LOST, Cause.ROBOTS_TXT_UNREAD),

@@ -6,8 +6,8 @@ import pytest
 
 from support.scripted import after
 from tcpcrawl import urls
-from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.settings import Secrets, Settings
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.engines import engine_named
 from tcpcrawl.http.fetcher import LocalFetcher
 from tcpcrawl.http.messages import Request
@@ -28,7 +28,7 @@ def test_connections_over_all_hosts_stay_within_the_cap(serve, tmp_path, monkeyp
     relays, open_at_once, statuses = [], [], []
 
     async def fetch(url):
-        statuses.append((await crawl.fetch(Request(urls.parse(url)))).status)
+        statuses.append((await web.fetch(Request(urls.parse(url)))).status)
 
     with open_shell(str(tmp_path)) as shell:
         engine = engine_named(engine_name, shell)
@@ -41,7 +41,7 @@ def test_connections_over_all_hosts_stay_within_the_cap(serve, tmp_path, monkeyp
 
         engine.connect = counted
         fetcher = LocalFetcher(engine, Router(), 6, 20)
-        crawl = Crawl(Settings(site.url, depth=0), Secrets(), fetcher, on_step=lambda: None)
-        crawl.run(map(fetch, wanted))
+        web = Web(Settings(site.url, depth=0), Secrets(), fetcher)
+        list(web.steps(map(fetch, wanted)))
     assert statuses == [200] * len(wanted)
     assert max(open_at_once) == CAP

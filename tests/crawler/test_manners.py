@@ -10,8 +10,8 @@ import pytest
 from support.commands import the_one_line, wait_until
 from support.scripted import APACHE, after, in_turn, linking, redirect, reply, silence
 from tcpcrawl import __version__, urls
+from tcpcrawl.crawl.pace import is_within
 from tcpcrawl.crawl.robots_txt import parse_rules
-from tcpcrawl.crawl.scheduler import is_within
 
 ROBOTS = "User-agent: *\nDisallow: /\n\nUser-agent: TCPcrawl\nDisallow: /no\nAllow: /no/but$\n"
 SMALL = {"/": linking("a", "b", "c"), None: "page"}

@@ -1,8 +1,8 @@
 """The scheduler with several hosts, on the real fetcher."""
 
 from tcpcrawl import urls
-from tcpcrawl.crawl.loop import Crawl
 from tcpcrawl.crawl.settings import Secrets, Settings
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.engines import engine_named
 from tcpcrawl.http.fetcher import LocalFetcher
 from tcpcrawl.http.messages import Request
@@ -17,8 +17,8 @@ def test_hosts_are_taken_in_turn(serve, tmp_path, monkeypatch):
     settings = Settings(first, 0, delay=(0.3, 0.3), obey_robots=False, more_starts=others)
     with open_shell(str(tmp_path)) as shell:
         fetcher = LocalFetcher(engine_named("python", shell), Router(), 6, 20)
-        crawl = Crawl(settings, Secrets(), fetcher, on_step=lambda: None)
+        web = Web(settings, Secrets(), fetcher)
         wanted = [urls.parse(f"{site.url}{number}") for site in sites for number in range(3)]
-        crawl.run(crawl.fetch(Request(url)) for url in wanted)
+        list(web.steps(web.fetch(Request(url)) for url in wanted))
     in_order = sorted(sites[0].log + sites[1].log, key=lambda request: request.time)
     assert [request.target for request in in_order] == ["/0", "/0", "/1", "/1", "/2", "/2"]

@@ -21,5 +21,6 @@ def mirror(lab, url, *options, folder="copy", **how):
 
 def files_in(lab, folder="copy"):
     top = lab.home / folder
-    paths = (path.relative_to(top) for path in top.rglob("*") if path.is_file())
-    return {str(path): (top / path).read_bytes() for path in paths if path.parts[0] != ".tcpcrawl"}
+    tops = [path for path in top.glob("*") if path.name != ".tcpcrawl"]
+    paths = (path for each in tops for path in (each, *each.rglob("*")) if path.is_file())
+    return {str(path.relative_to(top)): path.read_bytes() for path in paths}

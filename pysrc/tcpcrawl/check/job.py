@@ -9,15 +9,15 @@ from tcpcrawl.check.order import Order
 from tcpcrawl.check.policy import PAST_DEPTH, PAST_MAX_PAGES, CheckLinks
 from tcpcrawl.check.report import Report, Verdict
 from tcpcrawl.check.survey import Survey
-from tcpcrawl.crawl.loop import Crawl
+from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.crawl.settings import Secrets
-from tcpcrawl.crawl.shelf import Shelf
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.errors import InterruptedCrawlError
-from tcpcrawl.failures import NOT_ASKED, Cause
+from tcpcrawl.failures import LEFT_OUT, NOT_ASKED, Cause
 from tcpcrawl.http.messages import Fetcher
+from tcpcrawl.page.cache import PageCache
 from tcpcrawl.shell import Shell
 from tcpcrawl.stages.filetypes import kind_of
-from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.wording import counted
 
 _SHUT_OUT = (*NOT_ASKED, Cause.OVER_LIMIT, Cause.TOO_SLOW, Cause.PRIVATE_ADDRESS)
@@ -34,12 +34,14 @@ def check(
         from tcpcrawl.check.folder import open_folder  # Its server is slow to load.
 
     problems = []
-    crawl: Crawl = Crawl(settings, secrets, fetcher, lambda: show(crawl.progress()))
+    web = Web(settings, secrets, fetcher)
     with open_folder(order.folder, start) if order.folder else nullcontext() as folder:
-        walk = CheckLinks(settings, crawl, Shelf(shell), folder.served_url if folder else None)
+        walk = CheckLinks(web, PageCache(shell), folder.served_url if folder else None)
+        crawl = Walk(web, walk, walk.log)
         files = folder.pages() if folder else []
         try:
-            crawl.walk(walk, files)
+            for _ in crawl.steps(files):
+                show(crawl.progress())
         except InterruptedCrawlError as error:
             problems.append(f"the walk was cut short: {error}")
 
@@ -51,11 +53,15 @@ def check(
         survey.add_links_of(key)
 
     if first and first.verdict == Verdict.UNVERIFIED:
-        problems.append(f"the start page is unverified: {walk.lost_start or first.explanation}")
+        problems.append(
+            f"the start page is unverified: {''.join(walk.log.lost_starts) or first.explanation}"
+        )
     elif not first and not folder and not problems:
         problems.append("the start page leads to a URL that is left out")
     elif settings.depth != 0 and not walk.walked and not problems:
-        problems.append(f"no page was walked: {walk.lost_start or f'{start} is not HTML'}")
+        problems.append(
+            "no page was walked: " + ("".join(walk.log.lost_starts) or f"{start} is not HTML")
+        )
     pages_skipped, links_skipped = _skipped(walk, crawl)
     problems += (
         f"the walk was cut short: {counted(number, 'URL')} {reason}"
@@ -74,16 +80,16 @@ def check(
     )
 
 
-def _skipped(walk: CheckLinks, crawl: Crawl) -> tuple[Counter[str], Counter[str]]:
+def _skipped(walk: CheckLinks, crawl: Walk) -> tuple[Counter[str], Counter[str]]:
     """Pages of the site that were not walked, and links that were not asked for, by reason."""
     pages = Counter(walk.unwalked.values())
     links = Counter({"outside the site": len(crawl.admission.outside)})
     for key, record in walk.records.items():
-        failure = walk.failures.get(key)
-        if record.outcome == Outcome.SKIPPED and not failure:
+        failure = walk.log.failures.get(key)
+        if failure and failure.cause in LEFT_OUT:
             links[record.reason] += 1
         elif record.status in (401, 403) or (failure and failure.cause in _SHUT_OUT):
             url = urls.parse(record.url)
-            if crawl.scope.holds(url) and not kind_of(url.path):
+            if walk.scope.holds(url) and not kind_of(url.path):
                 pages[record.reason] += 1
     return pages, +links

@@ -8,11 +8,11 @@ from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Referrer, Verdict
 from tcpcrawl.check.verdicts import Answer, Judge
-from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.mentions import mentions
-from tcpcrawl.crawl.source import Source
+from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.page.places import places_of
+from tcpcrawl.page.source import Source
 from tcpcrawl.stages.references import browser_text
-from tcpcrawl.stages.resolve import Malformed, Resolver
+from tcpcrawl.stages.resolve import Malformed, Resolver, depends_on_page
 from tcpcrawl.urls import Url
 
 _LINE_END = re.compile(rb"\r\n?|\n")
@@ -46,7 +46,7 @@ class Survey:
         return sorted(found, key=lambda link: (rank[link.verdict], link.url))
 
     def add(self, url: Url, fragment: str | None = None) -> Link | None:
-        answer = self._judge.answer_for(self._walk.identified(url).key)
+        answer = self._judge.answer_for(self._walk.scope.rules.apply(url).key)
         return answer and self._link(answer, fragment)
 
     def add_links_of(self, key: str) -> None:
@@ -54,29 +54,29 @@ class Survey:
             return
         self._seen.add(identity)
         self.pages += self._walk.walked[key]
-        page = self._walk.shelf[key]
-        links = BrowserLinks(page, with_fragments=True)
-        raws, resolver = set(links.raws), links.resolver()
+        page = self._walk.cache[key]
+        links = PageLinks(page, self._walk.scope.rules, with_fragments=True)
+        raws, resolver = set(links.kinds), links.resolver
         # Asked without its fields, a form's target may well fail. Only its absence proves anything.
-        for raw in links.form_targets():
-            answer = self._answer_for(resolver[raw])
+        for raw in (raw for raw, kind in links.kinds.items() if kind is Kind.FORM):
+            answer = self._answer_for(resolver.resolve(raw))
             if answer and answer.link.status not in (200, 404, 410):
                 raws.remove(raw)
         to_locate = self._judged(raws, resolver, key)
         if not to_locate:
             return
         source, url, line, counted = Source(page), page.request.url, 1, 0
-        for mention in mentions(source, links, to_locate.keys()):
-            line += len(_LINE_END.findall(source.data, counted, mention.start))
-            counted = mention.start
+        for place in places_of(to_locate.keys(), links, source):
+            line += len(_LINE_END.findall(source.data, counted, place.start))
+            counted = place.start
             referrer = Referrer(str(url), line, self._file_of(url))
-            self._referrers.setdefault(to_locate[mention.raw].url, []).append(referrer)
+            self._referrers.setdefault(to_locate[place.raw].url, []).append(referrer)
 
     def orphans_among(self, pages: list[Url], start: Url) -> list[str]:
         linked = self._linked | {self._file_of(start)}
-        if home := self._judge.answer_for(self._walk.identified(start).key):
+        if home := self._judge.answer_for(self._walk.scope.rules.apply(start).key):
             linked.add(self._identity(home.end))
-        answers = (self._judge.answer_for(self._walk.identified(url).key) for url in pages)
+        answers = (self._judge.answer_for(self._walk.scope.rules.apply(url).key) for url in pages)
         alive = (each for each in answers if each and each.end in self._walk.walked)
         return sorted({each.link.url for each in alive if self._identity(each.end) not in linked})
 
@@ -88,12 +88,16 @@ class Survey:
         for raw in raws - settled:
             address, mark, fragment = browser_text(raw).partition("#")
             if address not in answers:
-                answers[address] = self._answer_for(resolver[address.replace("&", "&amp;")])
+                answers[address] = self._answer_for(resolver.resolve(address.replace("&", "&amp;")))
             answer = answers[address]
             link = answer and self._link(answer, fragment if mark else None)
             if link and (link.verdict is not Verdict.OK or self._all_referrers):
                 to_locate[raw] = link
-            elif address in resolver and raw.isascii() and not self._is_same_page(answer, own_key):
+            elif (
+                not depends_on_page(address)
+                and raw.isascii()
+                and not self._is_same_page(answer, own_key)
+            ):
                 settled.add(raw)
         ends = {
             each.end for each in answers.values() if each and not self._is_same_page(each, own_key)
@@ -107,7 +111,7 @@ class Survey:
     def _answer_for(self, target: Url | Malformed | None) -> Answer | None:
         if isinstance(target, Malformed):
             return Answer(Link(str(target), Verdict.BROKEN, reason="malformed URL"), target)
-        return target and self._judge.answer_for(self._walk.identified(target).key)
+        return target and self._judge.answer_for(target.key)
 
     def _link(self, answer: Answer, fragment: str | None) -> Link:
         name = (answer.link.url, fragment)
@@ -124,5 +128,5 @@ class Survey:
             return file
         if not url.target.endswith(("/", "/index.html")):
             return key
-        body = self._walk.shelf[key].body
+        body = self._walk.cache[key].body
         return str(url).removesuffix("index.html"), body and body.digest

@@ -1,6 +1,5 @@
 """From what the servers said to a verdict on a link. Only what is sure counts as broken."""
 
-import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -9,8 +8,10 @@ from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Verdict
 from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD, chain_from
-from tcpcrawl.failures import NOT_ASKED, Cause
+from tcpcrawl.failures import LEFT_OUT, NOT_ASKED, Cause
 from tcpcrawl.http.messages import HTML_TYPES
+from tcpcrawl.page import rows
+from tcpcrawl.page.links import PageLinks
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 
@@ -23,8 +24,6 @@ _NO_EVIDENCE = (
     Cause.HOST_LOST,
 )
 _DEAD_FOR_ALL = (Cause.NO_SUCH_HOST, Cause.BAD_CERTIFICATE, Cause.BAD_REDIRECT)
-_REFRESH = re.compile(r"\tcontent=[^\t\n]*(?i:url)[^\t\n]*\thttp-equiv= *(?i:refresh)")
-_ANCHOR = re.compile(r"\t(?:id|name)=([^\t\n]*)")
 
 
 class Answer(NamedTuple):
@@ -58,7 +57,7 @@ class Judge:
             return None
         hops = [records[each] for each in chain if records[each].location]
         verdict, reason = self._verdict_on(last)
-        if verdict == Verdict.OK and not self._walk.apologies.isdisjoint(chain):
+        if verdict == Verdict.OK and not self._walk.soft_404s.isdisjoint(chain):
             verdict, reason = Verdict.SOFT_404, "the same answer as for a made-up URL"
         link = Link(records[key].url, verdict, last.status or None, reason)
         for hop in hops:
@@ -68,10 +67,11 @@ class Judge:
         return Answer(link, last.key, all("#" not in hop.location for hop in hops))
 
     def _was_asked(self, record: VisitRecord) -> bool:
-        return record.outcome != Outcome.SKIPPED or record.key in self._walk.failures
+        failure = self._walk.log.failures.get(record.key)
+        return not failure or failure.cause not in LEFT_OUT
 
     def _verdict_on(self, last: VisitRecord) -> tuple[Verdict, str | None]:
-        failure = self._walk.failures.get(last.key)
+        failure = self._walk.log.failures.get(last.key)
         if last.target_key:
             return Verdict.BROKEN, "redirect loop"
         if last.outcome == Outcome.OUTSIDE or (200 <= last.status < 300 and not failure):
@@ -96,9 +96,10 @@ class Judge:
 
     def _read_anchors(self, key: str) -> set[str] | None:
         """None unless it is a page of the site. One that forwards may pass its fragment on."""
-        if key not in self._walk.shelf:
+        if key not in self._walk.cache:
             return None
-        page = self._walk.shelf[key]
-        if not page.body or page.media_type not in HTML_TYPES or _REFRESH.search(page.rows.text):
+        page = self._walk.cache[key]
+        if not page.body or page.media_type not in HTML_TYPES:
             return None
-        return set(map(decode_attribute, _ANCHOR.findall(page.rows.text)))
+        forwards = PageLinks(page, self._walk.scope.rules).forwards
+        return None if forwards else set(map(decode_attribute, rows.ids(page.rows.text)))

@@ -124,6 +124,8 @@ def _order_from(options: Namespace) -> tuple[Order, Secrets]:
     chosen, secrets = walk.chosen_by(options, subject)
     walks = folder or options.recursive or "depth" in options or "sitemap" in options
     reach = "host" if options.internal_only else "web"
-    usual = Settings("", None if walks else 0, links="browser", reach=reach)
+    usual = Settings(
+        "", None if walks else 0, links="browser", reach=reach, command="tcpcrawl check"
+    )
     fragment = subject.strip().partition("#")[2] if "#" in subject else None
     return Order(usual._replace(**chosen), fragment, folder, options.verbose), secrets

@@ -11,7 +11,7 @@ from tcpcrawl.cluster.roster import robots_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
-from tcpcrawl.store.catalog import Catalog, Outcome, Run, State, open_catalog
+from tcpcrawl.store.catalog import Catalog, CrawlRun, Outcome, State, open_catalog
 from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.wording import size_in_words
@@ -55,7 +55,9 @@ def run(options: Namespace, program: str) -> None:
     console.say(_DONE[options.command].format(host=host, resume=_resume_command(last, workspace)))
 
 
-def _status(catalog: Catalog, last: Run, is_running: bool, workspace: Workspace) -> dict[str, str]:
+def _status(
+    catalog: Catalog, last: CrawlRun, is_running: bool, workspace: Workspace
+) -> dict[str, str]:
     settings, counts = json.loads(last.settings), catalog.outcome_counts()
     saved = catalog.saved_totals()
     depth = "inf" if settings["depth"] is None else settings["depth"]
@@ -73,11 +75,11 @@ def _status(catalog: Catalog, last: Run, is_running: bool, workspace: Workspace)
     } | ({"robots": robots} if robots else {})
 
 
-def _resume_command(last: Run, workspace: Workspace) -> str:
-    return workspace.resume_command(Settings(**json.loads(last.settings)).command)
+def _resume_command(last: CrawlRun, workspace: Workspace) -> str:
+    return workspace.resume_command(Settings.from_json(last.settings).command)
 
 
-def _known_host(typed: str, catalog: Catalog, last: Run) -> str:
+def _known_host(typed: str, catalog: Catalog, last: CrawlRun) -> str:
     """The host as the crawl spells it. The port may be left out."""
     known = list(
         dict.fromkeys(

@@ -7,8 +7,8 @@ from functools import partial
 from tcpcrawl.cli import keywords, saving, start, values, walk
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import UsageError
-from tcpcrawl.focus.aims import Aims
 from tcpcrawl.focus.job import Focus
+from tcpcrawl.focus.options import FocusOptions
 from tcpcrawl.store.workspace import Workspace
 
 _DESCRIPTION = """\
@@ -34,7 +34,7 @@ def make_parser(program: str) -> Parser:
     parser.add_folder_option()
     saving.add_options(parser)
 
-    # Most are named as in Aims, which holds their defaults.
+    # Most are named as in FocusOptions, which holds their defaults.
     add = partial(parser.add_argument_group("what to seek").add_argument, default=SUPPRESS)
     many = partial(add, action="extend")
     many(
@@ -88,9 +88,11 @@ def run(options: Namespace, program: str) -> None:
         if any(login for _, login in others):
             raise UsageError("only the first URL may have a password")
         chosen["more_starts"] = [url for url, _ in others]
-    chosen["aims"] = {name: value for name, value in vars(options).items() if name in Aims._fields}
+    chosen["job_options"] = {
+        name: value for name, value in vars(options).items() if name in FocusOptions._fields
+    }
     if "ranks" in options:
-        chosen["aims"]["keywords"] = dict(options.ranks)
+        chosen["job_options"]["keywords"] = dict(options.ranks)
     saving.run(Focus, options, program, Workspace(options.dir), _DEFAULTS, chosen, secrets)
 
 

@@ -23,7 +23,7 @@ _DEFAULTS = {
     "depth": None,
     "links": "browser",
     "max_size": walk.LARGEST_DOWNLOAD,
-    "aims": {"skeleton": False, "warc": None},
+    "job_options": {"skeleton": False, "warc": None},
 }
 
 
@@ -57,7 +57,7 @@ def run(options: Namespace, program: str) -> None:
     if "warc" in options and not find_spec("warcio"):
         raise CommandError("--warc needs warcio; in tcpcrawl's folder, run: pip install '.[warc]'")
     chosen, secrets = walk.chosen_by(options, url)
-    chosen["aims"] = {
+    chosen["job_options"] = {
         name: getattr(options, name) for name in ("skeleton", "warc") if name in options
     }
     workspace = Workspace(folder, for_mirror=True)

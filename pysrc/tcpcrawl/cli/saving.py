@@ -1,6 +1,5 @@
 """Runs a job that saves pages, anew or from where it stopped."""
 
-import json
 import os
 from argparse import Namespace
 from collections.abc import Callable
@@ -9,7 +8,7 @@ from typing import Any
 from tcpcrawl.cli import walk
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.crawl.settings import Secrets, Settings
-from tcpcrawl.download.job import Job, Means
+from tcpcrawl.download.job import Job, JobContext
 from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError, InterruptedCrawlError, UsageError
 from tcpcrawl.report.console import Console
@@ -30,7 +29,7 @@ def add_options(parser: Parser) -> None:
 
 
 def run(
-    make_job: Callable[[Means], Job],
+    make_job: Callable[[JobContext], Job],
     options: Namespace,
     program: str,
     workspace: Workspace,
@@ -72,7 +71,7 @@ def run(
         ):
             resume = bool(earlier)
             make_job(
-                Means(
+                JobContext(
                     settings, secrets, resume, workspace, catalog, shell, fetcher, console, narrator
                 )
             ).run()
@@ -88,7 +87,7 @@ def _unfinished(workspace: Workspace) -> Settings | None:
         return None
     with open_catalog(workspace.catalog) as catalog:
         last = catalog.run()
-    return Settings(**json.loads(last.settings)) if last and last.state != State.COMPLETE else None
+    return Settings.from_json(last.settings) if last and last.state != State.COMPLETE else None
 
 
 def _check_resumable(earlier: Settings, wanted: dict[str, Any], workspace: Workspace) -> None:
@@ -103,7 +102,11 @@ def _check_resumable(earlier: Settings, wanted: dict[str, Any], workspace: Works
 
 
 def _settings(defaults: dict[str, Any], chosen: dict[str, Any], resume: bool) -> Settings:
-    fields = defaults | chosen | {"aims": defaults.get("aims", {}) | chosen.get("aims", {})}
+    fields = (
+        defaults
+        | chosen
+        | {"job_options": defaults.get("job_options", {}) | chosen.get("job_options", {})}
+    )
     if resume and "start" not in fields:
         raise CommandError("there is no unfinished crawl to resume")
     missing = [name for key, name in (("start", "URL"), ("depth", "DEPTH")) if key not in fields]

@@ -4,14 +4,14 @@ import time
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.identity import Identity
+from tcpcrawl.crawl.pace import Scheduler
 from tcpcrawl.crawl.retries import Attempts, Outages
-from tcpcrawl.crawl.scheduler import Scheduler
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import ANY_TYPE, Page, Request
 from tcpcrawl.urls import Url
 
 LONGEST_URL = 8000  # Apache and nginx refuse a little above this.
-_ERRAND_REDIRECTS = 5  # As RFC 9309 asks for robots.txt.
+_INTERNAL_REDIRECTS = 5  # As RFC 9309 asks for robots.txt.
 
 
 class Client:
@@ -20,14 +20,14 @@ class Client:
         self._identity = identity
         self._timeout = timeout
         self._outages = Outages(patience=timeout)
-        self._errands: dict[str, Page] = {}
+        self._internal_pages: dict[str, Page] = {}
 
     async def fetch(self, request: Request, referrer: Url | None = None) -> Page:
         url = request.url
         if len(url.key) > LONGEST_URL:
             reason = f"URL longer than {LONGEST_URL:,} bytes"
             return Page(request, failure=Failure(Cause.OVER_LIMIT, reason))
-        if page := self._errands.pop(str(url), None):  # A page links to robots.txt, say.
+        if page := self._internal_pages.pop(str(url), None):  # A page links to robots.txt, say.
             body = page.body if page.media_type.startswith(request.keep) else None
             return await self._scheduler.extract(page._replace(request=request, body=body))
 
@@ -48,14 +48,14 @@ class Client:
             is_retry = True
         return Page(request, failure=verdict)
 
-    async def run_errand(self, url: Url, max_size: int) -> Page:
+    async def internal_fetch(self, url: Url, max_size: int) -> Page:
         """Fetch a file for the crawl's own use, wherever it redirects to."""
-        for _ in range(1 + _ERRAND_REDIRECTS):
-            self._errands.pop(str(url), None)
+        for _ in range(1 + _INTERNAL_REDIRECTS):
+            self._internal_pages.pop(str(url), None)
             page = await self.fetch(Request(url, keep=ANY_TYPE, max_size=max_size))
             if not page.location:
                 if not page.failure:
-                    self._errands[str(url)] = page
+                    self._internal_pages[str(url)] = page
                 break
             try:
                 url = urls.resolve(str(url), page.location) or url

@@ -20,6 +20,10 @@ class Visit(NamedTuple):
     held_keyword: bool = False
 
     @property
+    def is_redirect(self) -> bool:
+        return bool(self.chain)
+
+    @property
     def is_repeat(self) -> bool:
         """A redirect came back to this key: with a new cookie, say, or over https."""
         return any(url.key == self.url.key for url, _ in self.chain)
@@ -58,7 +62,7 @@ class Frontier:
         """Whether a link to this key, at this depth, would change anything."""
         return self._depths.get(key, depth + 1) > depth or key in self._never_linked
 
-    def add(self, visit: Visit) -> None:
+    def push(self, visit: Visit) -> None:
         known = self._note(visit)
         if known is None or visit.depth < known or visit.is_repeat:
             self._depths[visit.url.key] = visit.depth
@@ -75,17 +79,17 @@ class Frontier:
         return None
 
     def finish(self, ticket: int, found: list[Visit]) -> None:
-        """What a visit found is added only after all that earlier visits found."""
+        """Pushes what a visit found, but only after all that earlier visits found."""
         del self.taken[ticket]
         self._findings[ticket] = found
         while self._unfinished and self._unfinished[0] in self._findings:
             for visit in self._findings.pop(self._unfinished.popleft()):
-                self.add(visit)
+                self.push(visit)
 
     def _note(self, visit: Visit) -> int | None:
         """Keeps track of what is linked, and returns the depth at which this key is known."""
         key, known = visit.url.key, self._depths.get(visit.url.key)
-        if not visit.chain:
+        if not visit.is_redirect:
             self._never_linked.discard(key)
         elif known is None:
             self._never_linked.add(key)
@@ -96,16 +100,19 @@ class Frontier:
 
     def _next(self, all_answered: bool) -> Visit | None:
         depth = min(self._levels, default=None)
-        if depth is None:
+        if depth is None or (depth > self.depth and not self._level_is_over(all_answered)):
             return None
-        if depth > self.depth and self._unfinished:
-            holds_redirect = any(found[0].chain for found in self._findings.values() if found)
-            if not all_answered or holds_redirect:
-                return None
         visit = self._levels[depth].popleft()
         if not self._levels[depth]:
             del self._levels[depth]
         return visit
+
+    def _level_is_over(self, all_answered: bool) -> bool:
+        """Only a redirect can add to a level, and one may be held back among the findings."""
+        if not self._unfinished:
+            return True
+        held = (visit for found in self._findings.values() for visit in found[:1])
+        return all_answered and not any(visit.is_redirect for visit in held)
 
 
 class Stack(Frontier):

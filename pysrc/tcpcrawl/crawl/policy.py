@@ -1,46 +1,68 @@
-"""What a job hands to the crawl loop, and what it gets from it."""
+"""What a job hands to the walk: a policy to ask, and a log to write in."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.errors import CommandError
-from tcpcrawl.http.messages import Page, Request
+from tcpcrawl.crawl.frontier import Frontier, Visit
+from tcpcrawl.failures import NOT_ASKED, Cause, Failure
+from tcpcrawl.http.messages import Page
+from tcpcrawl.page.links import Link
 from tcpcrawl.store.catalog import Outcome, VisitRecord
-from tcpcrawl.urls import Url
+
+_ADVICE = {
+    Cause.FORBIDDEN: "; for a site of your own, use --ignore-robots",
+    Cause.ROBOTS_TXT_UNREAD: "; for a site of your own, use --ignore-robots",
+    Cause.BAD_CERTIFICATE: "; to trust an authority of your own, use --ca-file",
+}
 
 
-class Web(Protocol):
-    """The network, with robots.txt, politeness, retries and cookies seen to."""
-
-    async def fetch(self, request: Request, referrer: Url | None = None) -> Page: ...
-
-    async def extract(self, page: Page) -> Page:
-        """Fill in the rows of a page that is already on disk."""
+class Links(NamedTuple):
+    found: Iterable[Link] = ()
+    ban: str | None = None  # Why none of them is to be followed.
 
 
 class Policy(ABC):
     @abstractmethod
-    async def visit(self, visit: Visit, web: Web) -> Page:
-        """Ask for the URL. Keep and record a good page; any other is the loop's to judge."""
+    async def fetch(self, visit: Visit) -> Page:
+        """Ask for the URL. Keep and log a good page; any other is the walk's to judge."""
 
-    @abstractmethod
-    def follow(self, visit: Visit, page: Page) -> list[Visit]:
+    def links_of(self, visit: Visit, page: Page) -> Links:
         """Where to go from a good page."""
+        return Links()
 
-    @abstractmethod
-    def record(self, record: VisitRecord) -> None: ...
-
-    def has_room(self, under_way: int) -> bool:
+    def has_room(self, frontier: Frontier) -> bool:
         """Whether one more visit may start."""
         return True
 
-    def on_lost_start(self, problem: str) -> None:
-        raise CommandError(problem)
 
-    def identified(self, url: Url) -> Url:
-        """The URL with the key under which this job knows it."""
-        return url
+class Log:
+    """What each URL came to."""
+
+    def __init__(self, write: Callable[[VisitRecord], None]) -> None:
+        self._write = write
+        self.failures: dict[str, Failure] = {}  # By key.
+        self.lost_starts: list[str] = []  # What went wrong, for each start page that failed.
+        self.broken = 0
+
+    def add(self, record: VisitRecord, failure: Failure | None = None) -> None:
+        if failure:
+            self.failures[record.key] = failure
+            record = record._replace(reason=failure.reason, final=False)
+        else:
+            self.failures.pop(record.key, None)
+        self._write(record)
+
+    def add_failure(self, visit: Visit, page: Page) -> None:
+        cause = page.failure.cause if page.failure else None
+        record = record_of(visit, Outcome.SKIPPED if cause in NOT_ASKED else Outcome.BROKEN, page)
+        is_final = not page.location and page.status != 503
+        self.add(record._replace(reason=page.problem, final=is_final), page.failure)
+        self.broken += record.outcome == Outcome.BROKEN
+        if visit.is_start:
+            redirect = f", a redirect to {page.location}" if page.location else ""
+            advice = _ADVICE.get(cause, "") if cause else redirect
+            self.lost_starts.append(f"cannot fetch {visit.url}: {page.problem}{advice}")
 
 
 def record_of(visit: Visit, outcome: Outcome, page: Page | None = None) -> VisitRecord:

@@ -2,7 +2,7 @@
 
 import time
 
-from tcpcrawl.crawl.host import Host
+from tcpcrawl.crawl.pace import Host
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
 from tcpcrawl.http.messages import Page, timestamp_of
 

@@ -3,15 +3,16 @@
 import math
 import re
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import NamedTuple
 
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import AGENT
-from tcpcrawl.crawl.scheduler import Scheduler
+from tcpcrawl.crawl.pace import Scheduler
 from tcpcrawl.crawl.tasks import Future, advance
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
 from tcpcrawl.http.messages import Page
+from tcpcrawl.page.rows import tags_named
 from tcpcrawl.stages.decode import decode
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.urls import Url
@@ -23,7 +24,6 @@ _PARSED_SIZE = 512 * 1024
 _LIFETIME = 24 * 3600
 _FORBIDDEN = Failure(Cause.FORBIDDEN, "forbidden by robots.txt")
 _AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
-_META = re.compile(rf"\tmeta\tname= *(?i:robots|{AGENT}) *\tcontent=([^\t\n]*)")
 _FOR_AGENT = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:")
 
 
@@ -53,15 +53,15 @@ def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
     )
 
 
-class Robots:
-    def __init__(self, client: Client, scheduler: Scheduler, exempt: Container[str]) -> None:
+class RobotsTxt:
+    def __init__(self, client: Client, scheduler: Scheduler, exempt: Callable[[str], bool]) -> None:
         self._client = client
         self._scheduler = scheduler
-        self._exempt = exempt  # Hosts.
+        self._is_exempt = exempt  # Given a host.
         self._known: dict[str, tuple[float, Future[Rules]]] = {}
 
     async def objection_to(self, url: Url) -> Failure | None:
-        return None if url.host in self._exempt else (await self.rules_at(url)).objection(url)
+        return None if self._is_exempt(url.host) else (await self.rules_at(url)).objection(url)
 
     def rules_at(self, url: Url) -> Future[Rules]:
         expiry, rules = self._known.get(url.origin, (0, None))
@@ -73,8 +73,8 @@ class Robots:
 
     async def _read(self, url: Url, result: Future[Rules]) -> None:
         robots_txt = Url(url.scheme, url.host, "/robots.txt", f"{url.host}/robots.txt")
-        rules = _rules_from(await self._client.run_errand(robots_txt, _MAX_SIZE), robots_txt)
-        if rules.delay and url.host not in self._exempt:
+        rules = _rules_from(await self._client.internal_fetch(robots_txt, _MAX_SIZE), robots_txt)
+        if rules.delay and not self._is_exempt(url.host):
             host = self._scheduler.hosts[url.host]
             host.crawl_delay = rules.delay
             host.hold_off(rules.delay)
@@ -97,11 +97,13 @@ def _rules_from(page: Page, asked: Url) -> Rules:
 
 def marks_of(page: Page) -> set[str]:
     """Which of "nofollow" and "noindex" the page's meta tags and X-Robots-Tag hold for us."""
-    rows = page.rows.text  # Meta tags stand at the top, so most rows need no search.
-    metas = _META.findall(rows, 0, rows.find("\n", rows.rfind("\tmeta\t") + 1) + 1)
-    if not metas and not page.headers.get("x-robots-tag"):
+    lists = [
+        decode_attribute(meta.fields.get("content", ""))
+        for meta in tags_named("meta", page.rows.text)
+        if meta.fields.get("name", "").strip().lower() in ("robots", AGENT)
+    ]
+    if not lists and not page.headers.get("x-robots-tag"):
         return set()
-    lists = [decode_attribute(raw) for raw in metas]
     for line in page.headers.get("x-robots-tag", "").lower().splitlines():
         addressed = _FOR_AGENT.match(line)
         if not addressed or addressed[1] == AGENT:

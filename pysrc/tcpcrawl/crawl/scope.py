@@ -1,10 +1,21 @@
-"""Which URLs belong to a crawl."""
+"""Which URLs belong to a crawl, and which links become visits."""
 
 import re
 
 from tcpcrawl import urls
+from tcpcrawl.crawl.frontier import Frontier, Visit
+from tcpcrawl.crawl.policy import Links, Log, record_of
 from tcpcrawl.crawl.settings import Settings
+from tcpcrawl.crawl.traps import streak_to, trap_at
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import Page
+from tcpcrawl.page.links import Link
+from tcpcrawl.report.narrator import Narrator
+from tcpcrawl.stages.resolve import Malformed
+from tcpcrawl.store.catalog import Outcome, VisitRecord
 from tcpcrawl.urls import Url
+
+_MALFORMED = Failure(Cause.MALFORMED_URL, "malformed URL")
 
 
 class Scope:
@@ -13,6 +24,7 @@ class Scope:
     def __init__(self, settings: Settings) -> None:
         self._include = [re.compile(pattern) for pattern in settings.include]
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
+        self.rules = settings.url_rules
         self._reach = settings.reach
         self._requisites = settings.requisites
         self.starts = [urls.parse(each) for each in (settings.start, *settings.more_starts)]
@@ -36,16 +48,85 @@ class Scope:
             return True
         return url.host in self.hosts if self._reach == "host" else self.holds(url)
 
-    def filters_out(self, url: Url) -> str | None:
+    def filters_out(self, url: Url) -> Failure | None:
         if self._exclude and _matches(self._exclude, url):
-            return "matched by --exclude"
+            return Failure(Cause.EXCLUDED, "matched by --exclude")
         if self._include and not _matches(self._include, url):
-            return "not matched by --include"
+            return Failure(Cause.EXCLUDED, "not matched by --include")
         return None
 
     def _place(self, start: Url) -> None:
         self.start = start
         self.folder = start.key.partition("?")[0].rpartition("/")[0] + "/"
+
+
+class Admission:
+    """Decides which links become visits, and logs the rest."""
+
+    def __init__(
+        self, scope: Scope, frontier: Frontier, log: Log, narrator: Narrator | None
+    ) -> None:
+        self.scope = scope
+        self._frontier = frontier
+        self._log = log
+        self._narrator = narrator
+        self.outside: set[str] = set()
+        self.outside_parts: set[str] = set()
+
+    def admit(self, links: Links, source: Visit, page: Page) -> list[Visit]:
+        """The visits that a page's links call for."""
+        referrer, is_news, depth = page.request.url, self._frontier.is_news, source.depth + 1
+        if self._narrator:
+            found = list(links.found)
+            rulings = [links.ban or self._judge(link, referrer, source) for link in found]
+            objections = [each if isinstance(each, str) else None for each in rulings]
+            self._narrator.on_links({link.raw: link.target for link in found}, objections)
+        else:
+            rulings = [
+                self._judge(link, referrer, source)
+                for link in (() if links.ban else links.found)
+                if type(link.target) is not Url or is_news(link.target.key, depth)  # Most are not.
+            ]
+        return [each for each in rulings if not isinstance(each, str)]
+
+    def _judge(self, link: Link, referrer: Url, source: Visit) -> Visit | str:
+        """The visit that a link calls for, or why it calls for none."""
+        url, depth, is_part = link.target, source.depth + 1, link.kind.is_part
+        if url is None:
+            return "neither http nor https"
+        if isinstance(url, Malformed):
+            return self.turn_away(url, _MALFORMED, depth, str(referrer))
+        if not self._frontier.is_news(url.key, depth):
+            return "already seen"
+        if not self.is_inside(url, is_part):
+            return "outside the start page's host or folder"
+        streak = streak_to(url, referrer, source.streak)
+        visit = Visit(url, depth, referrer, (), streak, False, is_part, *link[-2:])
+        return self.objection_to(visit) or visit
+
+    def is_inside(self, url: Url, is_part: bool = False) -> bool:
+        if self.scope.reaches(url, is_part):
+            return True
+        self.outside.add(url.key)
+        if is_part:
+            self.outside_parts.add(url.key)
+        return False
+
+    def objection_to(self, visit: Visit) -> str | None:
+        if visit.url.key in self._frontier:
+            return None
+        failure = self.scope.filters_out(visit.url) or trap_at(visit.url, visit.streak)
+        return failure and self._log_once(record_of(visit, Outcome.SKIPPED), failure)
+
+    def turn_away(self, text: str, failure: Failure, depth: int = 0, referrer: str = "") -> str:
+        """For what is no page. The blank in its key keeps it apart from every URL's."""
+        record = VisitRecord(f" {text}", text, "", depth, referrer, Outcome.SKIPPED)
+        return self._log_once(record, failure)
+
+    def _log_once(self, record: VisitRecord, failure: Failure) -> str:
+        if record.key not in self._log.failures:
+            self._log.add(record, failure)
+        return failure.reason
 
 
 def _matches(patterns: list[re.Pattern[str]], url: Url) -> bool:

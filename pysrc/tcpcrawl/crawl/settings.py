@@ -1,7 +1,12 @@
 """What a user can decide about a crawl. Plain data with no secrets, so the catalog can keep it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+from tcpcrawl.stages.resolve import UrlRules
+
+_STORED_NAME = "aims"  # Of job_options, in the catalog.
 
 
 class Settings(NamedTuple):
@@ -29,7 +34,21 @@ class Settings(NamedTuple):
     reach: str = "folder"  # How far from a start page a request may go; or "host", or "web".
     requisites: bool = False  # What a page needs in order to be shown may be anywhere.
     command: str = "crawler"  # Whose crawl it is, and what only that command has a use for.
-    aims: Mapping[str, Any] = {}
+    job_options: Mapping[str, Any] = {}
+
+    @property
+    def url_rules(self) -> UrlRules:
+        return UrlRules(self.links != "browser", by_scheme=self.command == "tcpcrawl check")
+
+    def as_json(self) -> str:
+        fields = self._asdict()
+        fields[_STORED_NAME] = fields.pop("job_options")
+        return json.dumps(fields)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Settings":
+        fields = json.loads(text)
+        return cls(job_options=fields.pop(_STORED_NAME, {}), **fields)
 
 
 class Secrets(NamedTuple):

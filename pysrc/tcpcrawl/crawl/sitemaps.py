@@ -9,7 +9,8 @@ from xml.etree.ElementTree import ParseError, fromstring
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
-from tcpcrawl.crawl.robots_txt import Robots
+from tcpcrawl.crawl.robots_txt import RobotsTxt
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.urls import Url
 
 _MAX_SIZE = 50 * 1024 * 1024  # The protocol's own limit, uncompressed.
@@ -18,12 +19,12 @@ _MAX_SITEMAPS = 1000
 
 class Listing(NamedTuple):
     pages: list[Url]
-    problems: list[tuple[Url, str]]
+    problems: list[tuple[Url, Failure]]
 
 
-async def listed_pages(start: Url, client: Client, robots: Robots) -> Listing:
+async def listed_pages(start: Url, client: Client, robots_txt: RobotsTxt) -> Listing:
     """From the sitemaps that robots.txt names, or else /sitemap.xml. Other hosts are not asked."""
-    named = (await robots.rules_at(start)).sitemaps or ["/sitemap.xml"]
+    named = (await robots_txt.rules_at(start)).sitemaps or ["/sitemap.xml"]
     waiting = deque(_resolved(start, list(named)))
     seen: set[str] = set()
     listing = Listing([], [])
@@ -37,7 +38,7 @@ async def listed_pages(start: Url, client: Client, robots: Robots) -> Listing:
                 raise ValueError("on another host")
             if len(seen) > _MAX_SITEMAPS:
                 raise ValueError(f"more than {_MAX_SITEMAPS:,} sitemaps")
-            page = await client.run_errand(url, _MAX_SIZE)
+            page = await client.internal_fetch(url, _MAX_SIZE)
             if not page.body:
                 raise ValueError(page.problem)
             is_index, entries = _parse(_content_of(page.body.path))
@@ -49,7 +50,8 @@ async def listed_pages(start: Url, client: Client, robots: Robots) -> Listing:
             gzip.BadGzipFile,
             zlib.error,
         ) as error:
-            listing.problems.append((url, f"sitemap not read ({error})"))
+            failure = Failure(Cause.SITEMAP_UNREAD, f"sitemap not read ({error})")
+            listing.problems.append((url, failure))
         else:
             (waiting if is_index else listing.pages).extend(_resolved(url, entries))
     return listing

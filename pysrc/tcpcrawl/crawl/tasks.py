@@ -1,4 +1,4 @@
-"""Just enough to run coroutines, so that each URL's story reads from top to bottom.
+"""Just enough to run coroutines, so that the work on one URL reads from top to bottom.
 
 asyncio would do, but loading it takes a tenth as long as crawling a thousand pages.
 """
@@ -15,6 +15,10 @@ class Future(Generic[T]):
 
     def __init__(self) -> None:
         self.waiters: list[Task] | None = []
+
+    @property
+    def is_done(self) -> bool:
+        return self.waiters is None
 
     def set(self, result: T) -> None:
         self._result = result

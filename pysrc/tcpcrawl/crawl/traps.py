@@ -3,6 +3,7 @@
 import re
 import time
 
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.urls import Url
 
 MAX_FOLDERS = 64
@@ -25,15 +26,15 @@ def _without_numbers(url: Url) -> bytes:
     return url.target.encode().translate(None, b"0123456789-")
 
 
-def trap_at(url: Url, streak: int) -> str | None:
+def trap_at(url: Url, streak: int) -> Failure | None:
     if url.target.count("/") > MAX_REPEATED_FOLDERS:
         folders = url.path.split("/")[1:-1]
         if len(folders) > MAX_FOLDERS or len(folders) - len(set(folders)) > MAX_REPEATED_FOLDERS:
-            return "cut off as a trap (ever-deeper path)"
+            return Failure(Cause.TRAP, "cut off as a trap (ever-deeper path)")
     if streak > MAX_CALENDAR_STREAK and _is_far_off(url):
-        return "cut off as a trap (endless calendar)"
+        return Failure(Cause.TRAP, "cut off as a trap (endless calendar)")
     if streak > MAX_STREAK:
-        return "cut off as a trap (endless numbered pages)"
+        return Failure(Cause.TRAP, "cut off as a trap (endless numbered pages)")
     return None
 
 

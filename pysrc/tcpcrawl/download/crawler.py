@@ -1,52 +1,48 @@
 """One run of ./crawler, from the first request to the summary."""
 
-import time
+from collections.abc import Callable
 
 from tcpcrawl import urls
-from tcpcrawl.crawl.follower import Follower
-from tcpcrawl.crawl.frontier import Frontier
-from tcpcrawl.download.broken import as_list, broken_links
-from tcpcrawl.download.copies import Copies
-from tcpcrawl.download.job import Job, Means
+from tcpcrawl.crawl.redirects import chain_from
+from tcpcrawl.download.job import Job
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.download.summary import Facts, summary
-from tcpcrawl.store.catalog import SavedFile, State
+from tcpcrawl.store.catalog import Catalog, Outcome, SavedFile, State, VisitRecord
 
 
 class Crawler(Job):
-    def __init__(self, means: Means, frontier: Frontier | None = None) -> None:
-        super().__init__(means, frontier)
-        self._copies = Copies(self._workspace.data, self._catalog)
-        self._follower = Follower(self._settings, self._crawl, means.narrator)
-        self._policy = SavePages(
-            self._settings, self._catalog, self._copies, self._follower, self._on_record
-        )
+    def run(self) -> None:
+        policy = SavePages(self._web, self._log, self._catalog, self._copies)
+        self._crawl(policy)
+        self._conclude(policy)
 
-    def _work(self) -> None:
-        crawl = self._crawl
-        crawl.walk(self._policy)
-
-        is_complete = self._has_reached_all
+    def _conclude(self, policy: SavePages) -> None:
+        walk, is_complete = self._walk, self._has_reached_all
         if is_complete:
             unlinked = filter(self._was_reached_before, self._catalog.unvisited_files())
-            crawl.run(self._policy.confirm(saved, crawl) for saved in unlinked)
+            self._attend(self._web.steps(map(policy.confirm, unlinked)))
+        self._catalog.note_gone()
         gone = self._catalog.gone_files()
         prune = is_complete and self._settings.prune
         for saved in gone if prune else ():
             self._copies.remove(saved)
 
-        broken = broken_links(self._catalog, crawl.frontier.is_linked)
+        broken = _broken_links(self._catalog, walk.frontier.is_linked)
+        lines = sorted({record.url.partition("://")[2] + "\n" for record in broken})
         hosts = self._catalog.recent_hosts() if self._settings.reach != "folder" else []
+        host = "" if hosts[1:] else self._web.scope.start.host
         facts = Facts(
-            broken_file=self._workspace.publish("brokenurls.txt", as_list(broken), self._shell),
+            broken_file=self._workspace.publish(
+                "brokenurls.txt", "".join(lines).encode(), self._shell
+            ),
             broken=broken,
-            pages_folder=f"{self._workspace.data}/{'' if hosts[1:] else crawl.scope.start.host}",
-            seconds=time.monotonic() - crawl.began,
+            pages_folder=f"{self._workspace.data}/{host}",
+            seconds=walk.seconds,
             gone=len(gone),
             pruned=prune,
-            outside=len(crawl.admission.outside),
-            unfollowed_pages=self._follower.unfollowed_pages,
-            unvisited=len(crawl.frontier),
+            outside=len(walk.admission.outside),
+            unfollowed_pages=policy.unfollowed_pages,
+            unvisited=len(walk.frontier),
         )
         self._catalog.set_state(State.COMPLETE if is_complete else State.PARTIAL)
         for line in summary(self._catalog, facts):
@@ -54,10 +50,21 @@ class Crawler(Job):
 
     def _was_reached_before(self, saved: SavedFile) -> bool:
         """Whether a crawl like this one would still find the page, had the site not changed."""
-        depth, scope, url = self._settings.depth, self._crawl.scope, urls.parse(saved.url)
+        depth, scope, url = self._settings.depth, self._web.scope, urls.parse(saved.url)
         return (
             saved.start == urls.parse(self._settings.start).key
             and (depth is None or saved.depth <= depth)
             and scope.holds(url)
             and not scope.filters_out(url)
         )
+
+
+def _broken_links(catalog: Catalog, is_linked: Callable[[str], bool]) -> list[VisitRecord]:
+    """Each as it was linked, with the reason from the end of its chain of redirects."""
+    records = {each.key: each for each in catalog.visits([Outcome.BROKEN, Outcome.REDIRECT])}
+    onward = {key: each.target_key for key, each in records.items() if each.target_key}
+    return [
+        records[key]._replace(reason="redirect loop" if end.target_key else end.reason)
+        for key in filter(is_linked, records)
+        if (end := records.get(chain_from(key, onward)[-1]))
+    ]

@@ -3,8 +3,8 @@
 from collections.abc import Container
 
 from tcpcrawl import urls
-from tcpcrawl.crawl.policy import Web
 from tcpcrawl.crawl.tasks import Future
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.validators import shows_same_page
 from tcpcrawl.http.messages import Body, Page, Request

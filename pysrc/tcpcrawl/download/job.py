@@ -1,20 +1,23 @@
 """What every crawl that saves pages has: a catalog, an inbox for orders, and a progress line."""
 
-import json
 import os
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.crawl.frontier import Frontier
-from tcpcrawl.crawl.loop import Crawl
+from tcpcrawl.crawl.policy import Log, Policy
 from tcpcrawl.crawl.settings import Secrets, Settings
-from tcpcrawl.errors import InterruptedCrawlError
+from tcpcrawl.crawl.web import Web
+from tcpcrawl.download.copies import Copies
+from tcpcrawl.errors import CommandError, InterruptedCrawlError
 from tcpcrawl.http.messages import Fetcher
 from tcpcrawl.report.console import Console
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.shell import Shell, remove_scratch
-from tcpcrawl.store.catalog import Catalog, Outcome, Run, State, VisitRecord
+from tcpcrawl.store.catalog import Catalog, CrawlRun, Outcome, State, VisitRecord
 from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.trap import trap
@@ -22,7 +25,7 @@ from tcpcrawl.trap import trap
 _LOOK_EVERY = 0.15  # Seconds between looks at the inbox, and between progress lines.
 
 
-class Means(NamedTuple):
+class JobContext(NamedTuple):
     """All that the command line sets up for a job."""
 
     settings: Settings
@@ -37,57 +40,69 @@ class Means(NamedTuple):
 
 
 class Job(ABC):
-    def __init__(self, means: Means, frontier: Frontier | None = None) -> None:
-        self._settings = settings = means.settings
-        self._workspace = means.workspace
-        self._catalog = catalog = means.catalog
-        self._shell = means.shell
-        self._console = means.console
-        self._crawl = Crawl(
-            settings, means.secrets, means.fetcher, self._on_step, means.narrator, frontier
-        )
+    _walk: Walk
+
+    def __init__(self, context: JobContext, copies: Copies | None = None) -> None:
+        self._settings = settings = context.settings
+        self._workspace = context.workspace
+        self._catalog = catalog = context.catalog
+        self._shell = context.shell
+        self._console = context.console
+        self._web = Web(settings, context.secrets, context.fetcher, context.narrator)
+        self._log = Log(self._write)
+        self._copies = copies or Copies(self._workspace.data, catalog)
+        self._starts_left = len({start.key for start in self._web.scope.starts})
         if last := catalog.run():
             remove_scratch(self._workspace.root, last.scratch)
         scratch = os.path.basename(self._shell.scratch)
         self._inbox = Inbox(self._workspace.root, scratch)
         self._inbox.open()
-        run = Run(json.dumps(settings._asdict()), State.RUNNING, scratch)
-        catalog.begin_run(run, means.resume)
+        catalog.begin_run(CrawlRun(settings.as_json(), State.RUNNING, scratch), context.resume)
         self._next_look = time.monotonic()
         self._next_note = time.monotonic() + 1
         self._has_skipped_a_host = False
         self._was_out_of_hours = False
 
-    def run(self) -> None:
-        with trap(self._note_pending):
-            self._work()
-
     @abstractmethod
-    def _work(self) -> None: ...
+    def run(self) -> None: ...
+
+    def _crawl(self, policy: Policy, frontier: Frontier | None = None) -> None:
+        self._walk = Walk(self._web, policy, self._log, frontier)
+        with trap(self._note_pending):
+            self._attend(self._walk.steps())
+
+    def _attend(self, steps: Iterable[None]) -> None:
+        for _ in steps:
+            self._catalog.commit()  # So that a resumed run repeats only what was in flight.
+            while self._log.lost_starts:
+                self._lose_start(self._log.lost_starts.pop(0))
+            if time.monotonic() >= self._next_look:
+                self._next_look = time.monotonic() + _LOOK_EVERY
+                self._inbox.take(self._obey)
+                self._show_progress()
+                if time.monotonic() >= self._next_note:
+                    self._note_pending()
 
     @property
     def _has_reached_all(self) -> bool:
-        return not self._crawl.frontier and not self._has_skipped_a_host
+        return not self._walk.frontier and not self._has_skipped_a_host
 
-    def _on_record(self, record: VisitRecord) -> None:
-        if record.key in self._crawl.cookies.givers:  # A resumed run needs its cookie again.
+    def _lose_start(self, problem: str) -> None:
+        self._starts_left -= 1
+        if not self._starts_left:
+            raise CommandError(problem)
+        self._console.aside(f"Going on with the other start pages: {problem}")
+
+    def _write(self, record: VisitRecord) -> None:
+        if record.key in self._web.cookies.givers:  # A resumed run needs its cookie again.
             record = record._replace(final=False)
         self._catalog.put_visit(record)
         if self._console.verbose:
             self._console.say(_in_one_line(record))
 
-    def _on_step(self) -> None:
-        self._catalog.commit()  # So that a resumed run repeats only what was in flight.
-        if time.monotonic() >= self._next_look:
-            self._next_look = time.monotonic() + _LOOK_EVERY
-            self._inbox.take(self._obey)
-            self._show_progress()
-            if time.monotonic() >= self._next_note:
-                self._note_pending()
-
     def _note_pending(self) -> None:
         """For `tcpcrawl list pending`. The longer the list, the less often it is written."""
-        began, frontier = time.monotonic(), self._crawl.frontier
+        began, frontier = time.monotonic(), self._walk.frontier
         self._catalog.put_pending(
             (each.url.key, str(each.url), each.depth, str(each.referrer or ""), each.score)
             for each in (*frontier.taken.values(), *frontier)
@@ -95,15 +110,15 @@ class Job(ABC):
         self._next_note = time.monotonic() + 1 + 100 * (time.monotonic() - began)
 
     def _show_progress(self) -> None:
-        is_out_of_hours = self._crawl.scheduler.is_out_of_hours
+        is_out_of_hours = self._web.scheduler.is_out_of_hours
         if is_out_of_hours and not self._was_out_of_hours and self._settings.window:
             hour, minute = divmod(self._settings.window[0], 60)
             self._console.aside(f"Waiting for --window to open at {hour:02}:{minute:02}.")
         self._was_out_of_hours = is_out_of_hours
-        self._console.show_progress(self._crawl.progress())
+        self._console.show_progress(self._walk.progress())
 
     def _obey(self, command: str, host: str) -> None:
-        scheduler = self._crawl.scheduler
+        scheduler = self._web.scheduler
         if command == "stop":
             raise InterruptedCrawlError("stopped on request")
         if command == "skip":

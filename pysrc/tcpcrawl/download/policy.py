@@ -1,21 +1,18 @@
 """What ./crawler asks for at each URL, and what it does with the answer."""
 
-from collections.abc import Callable
-
 from tcpcrawl import urls
-from tcpcrawl.crawl.follower import Follower
-from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.crawl.policy import Policy, Web, record_of
-from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD
-from tcpcrawl.crawl.robots_txt import marks_of
-from tcpcrawl.crawl.settings import Settings
+from tcpcrawl.crawl.frontier import Frontier, Visit
+from tcpcrawl.crawl.policy import Links, Log, Policy, record_of
+from tcpcrawl.crawl.robots_txt import META_ROWS, marks_of
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.index_pages import IndexPages, other_url_of
 from tcpcrawl.download.validators import conditions_for, shows_same_page
-from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.failures import Cause
 from tcpcrawl.http.messages import ANY_TYPE, Body, Page, Request
+from tcpcrawl.page.links import ROWS, Kind, PageLinks
 from tcpcrawl.stages.filetypes import kind_of
-from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, SavedFile, VisitRecord
+from tcpcrawl.store.catalog import GONE, SAVED, Catalog, Outcome, SavedFile, VisitRecord
 from tcpcrawl.urls import Url
 
 TEXT_TYPES = (
@@ -25,125 +22,136 @@ TEXT_TYPES = (
     "application/x-javascript",
     "application/ecmascript",
 )
-GONE = (404, 410)
 
 
 class SavePages(Policy):
     def __init__(
         self,
-        settings: Settings,
+        web: Web,
+        log: Log,
         catalog: Catalog,
         copies: Copies,
-        follower: Follower,
-        on_record: Callable[[VisitRecord], None],
         types: tuple[str, ...] = TEXT_TYPES,
     ) -> None:
-        self._types = types
-        self._follower = follower
-        self._settings = settings
+        self._web = web
+        self._log = log
+        self._settings = web.settings
         self._catalog = catalog
         self._copies = copies
-        self._on_record = on_record
-        self._start = urls.parse(settings.start).key
+        self._types = types
+        self._rows = tuple(dict.fromkeys(META_ROWS + ROWS[web.settings.links]))
+        self._start = urls.parse(web.settings.start).key
         self._head_may_help = types != ANY_TYPE
         self._saved: set[str] = set()
         self._index_pages = IndexPages(copies, self._saved)
-        self._recorded = {record.key for record in catalog.visits(Outcome)}
+        self._asked = {record.key for record in catalog.visits(Outcome)}
+        self.unfollowed_pages = 0
 
-    def has_room(self, under_way: int) -> bool:
+    def has_room(self, frontier: Frontier) -> bool:
         limit = self._settings.max_pages
-        return limit is None or len(self._saved) + under_way < limit
+        return limit is None or len(self._saved) + len(frontier.taken) < limit
 
-    def record(self, record: VisitRecord) -> None:
-        self._recorded.add(record.key)
-        if record.status in MOVED_FOR_GOOD and record.target_key != record.key:
-            self._note_gone(record.key)  # Or the lexicon would count the page under both URLs.
-        self._on_record(record)
-
-    def follow(self, visit: Visit, page: Page) -> list[Visit]:
-        return self._follower.follow(visit, page)
-
-    async def visit(self, visit: Visit, web: Web) -> Page:
+    async def fetch(self, visit: Visit) -> Page:
         request = Request(
-            visit.url, keep=self._types, rows=self._follower.rows, max_size=self._settings.max_size
+            visit.url, keep=self._types, rows=self._rows, max_size=self._settings.max_size
         )
         other = other_url_of(visit.url)
         answered = other and await self._index_pages.take_turn(visit.url, other)
         page = self._recall(visit, request)
-        page = await (web.extract(page) if page else self._ask(visit, request, other, web))
+        page = await (self._web.extract(page) if page else self._ask(visit, request, other))
+        self._asked.add(visit.url.key)
         if answered:
             answered.set(None)
         if visit.is_start and page.is_ok and not page.body:
             kind = page.media_type or "of no stated type"
-            self.on_lost_start(f"nothing to save: {visit.url} is {kind}, not HTML or text")
+            self._log.lost_starts.append(
+                f"nothing to save: {visit.url} is {kind}, not HTML or text"
+            )
         return page
 
-    async def confirm(self, saved: SavedFile, web: Web) -> None:
+    def links_of(self, visit: Visit, page: Page) -> Links:
+        ban, is_narrated = self._ban_on(visit, page), self._web.narrator is not None
+        if ban and not is_narrated:
+            return Links()
+        links = PageLinks(page, self._web.scope.rules, with_fragments=is_narrated)
+        if self._settings.links == "lab":
+            return Links(links.of_the_lab(), ban)
+        return Links((link for link in links if link.kind is not Kind.FORM), ban)
+
+    def _ban_on(self, visit: Visit, page: Page) -> str | None:
+        if self._settings.depth is not None and visit.depth >= self._settings.depth:
+            return f"this page is at depth {visit.depth}, the limit"
+        if self._settings.obey_robots and "nofollow" in marks_of(page):
+            self.unfollowed_pages += 1
+            return "this page says nofollow"
+        return None
+
+    async def confirm(self, saved: SavedFile) -> None:
         """Ask whether a page that nothing links to any more is gone. Only a GET can prove it."""
         url = urls.parse(saved.url)
-        page = await web.fetch(Request(url, "HEAD"))
+        page = await self._web.fetch(Request(url, "HEAD"))
         if page.status in GONE:
-            page = await web.fetch(Request(url))
-        self._note_if_gone(page)
+            page = await self._web.fetch(Request(url))
         record = record_of(Visit(url, saved.depth), Outcome.UNLINKED, page)
-        self.record(record._replace(final=False))
+        self._log.add(record._replace(final=False))
 
     def _recall(self, visit: Visit, request: Request) -> Page | None:
         """The answer that this run, or the run that it resumes, has already had."""
-        is_known = visit.url.key in self._recorded and not visit.is_repeat
+        is_known = visit.url.key in self._asked and not visit.is_repeat
         record = self._catalog.visit(visit.url.key) if is_known else None
         if not record or record.outcome == Outcome.SKIPPED:
             return None
         if record.outcome not in (*SAVED, Outcome.SAME):
-            return _page_from(record, request)
+            return _page_from(record, request)._replace(failure=self._log.failures.get(record.key))
         saved = self._copies.intact(record.target_key or record.key)
         if not saved:
             return None
         self._saved.add(saved.key)
         return self._copies.as_page(saved, request._replace(url=urls.parse(record.url)))
 
-    async def _ask(self, visit: Visit, request: Request, other: Url | None, web: Web) -> Page:
+    async def _ask(self, visit: Visit, request: Request, other: Url | None) -> Page:
         earlier = self._copies.record_of(visit.url.key)
         first = self._index_pages.saved_in_this_run(other) if other and not earlier else None
-        if not earlier and (settled := await self._try_head(visit, request, first, web)):
+        if not earlier and (settled := await self._try_head(visit, request, first)):
             return settled
 
-        page = await self._get(request, visit.referrer, web)
+        page = await self._get(request, visit.referrer)
         if not page.is_ok:
-            self._note_if_gone(page)
             return page
         if not page.body:
             return self._note_not_text(visit, page)
         if first and first.digest == page.body.digest:
             return self._note_same(visit, page, first)
         if other and not earlier:
-            earlier = await self._index_pages.take_over(other, page, page.body, web)
+            earlier = await self._index_pages.take_over(other, page, page.body, self._web)
         return self._keep(visit, page, page.body, earlier)
 
     async def _try_head(
-        self, visit: Visit, request: Request, first: SavedFile | None, web: Web
+        self, visit: Visit, request: Request, first: SavedFile | None
     ) -> Page | None:
         """A HEAD may show that no GET is needed: the page is one that we have, or is no text."""
         if not first and not (self._head_may_help and kind_of(visit.url.path) == "binary"):
             return None
-        head = await web.fetch(Request(visit.url, "HEAD"), visit.referrer)
+        head = await self._web.fetch(Request(visit.url, "HEAD"), visit.referrer)
         if first and shows_same_page(head, copy := self._copies.as_page(first, request)):
-            return self._note_same(visit, await web.extract(copy), first)
+            return self._note_same(visit, await self._web.extract(copy), first)
         if head.is_ok and not head.media_type.startswith(self._types):
             return self._note_not_text(visit, head)
         if head.failure and head.failure.cause is Cause.CUT:
             self._head_may_help = False
         return None
 
-    async def _get(self, request: Request, referrer: Url | None, web: Web) -> Page:
+    async def _get(self, request: Request, referrer: Url | None) -> Page:
         """A conditional one if we have a copy. After a 304, that copy is the page."""
         intact = self._copies.intact(request.url.key)
         conditions = conditions_for(intact) if intact else ""
-        page = await web.fetch(request._replace(headers=conditions), referrer)
+        page = await self._web.fetch(request._replace(headers=conditions), referrer)
         if not (intact and conditions and page.status == 304):
             return page
         marks = page.headers.get("x-robots-tag", intact.robots_tag)
-        return await web.extract(self._copies.as_page(intact._replace(robots_tag=marks), request))
+        return await self._web.extract(
+            self._copies.as_page(intact._replace(robots_tag=marks), request)
+        )
 
     def _keep(self, visit: Visit, page: Page, body: Body, earlier: SavedFile | None) -> Page:
         name, body = self._copies.place(page, body, earlier)
@@ -169,30 +177,19 @@ class SavePages(Policy):
         outcome = Outcome.NEW
         if earlier:
             outcome = Outcome.UNCHANGED if earlier.digest == body.digest else Outcome.CHANGED
-        self.record(record_of(visit, outcome, page))
+        self._log.add(record_of(visit, outcome, page))
         return page._replace(body=body)
 
     def _note_same(self, visit: Visit, page: Page, first: SavedFile) -> Page:
-        self.record(record_of(visit, Outcome.SAME, page)._replace(target_key=first.key))
+        self._log.add(record_of(visit, Outcome.SAME, page)._replace(target_key=first.key))
         return page
 
     def _note_not_text(self, visit: Visit, page: Page) -> Page:
-        self.record(record_of(visit, Outcome.NOT_TEXT, page)._replace(reason=page.media_type))
+        self._log.add(record_of(visit, Outcome.NOT_TEXT, page)._replace(reason=page.media_type))
         return page
-
-    def _note_if_gone(self, page: Page) -> None:
-        if page.status in GONE:
-            self._note_gone(page.request.url.key)
-
-    def _note_gone(self, key: str) -> None:
-        if saved := self._copies.record_of(key):
-            self._copies.put(saved._replace(gone=True))
 
 
 def _page_from(record: VisitRecord, request: Request) -> Page:
-    """Enough of a reply without a body for the loop to come to the same end."""
-    if record.outcome == Outcome.BROKEN and not record.final:
-        return Page(request, record.status, failure=Failure(Cause.OVER_LIMIT, record.reason))
-    return Page(
-        request, record.status, {"location": record.location, "content-type": record.reason}
-    )
+    """Enough of a reply without a body for the walk to come to the same end."""
+    headers = {"location": record.location, "content-type": record.reason}
+    return Page(request, record.status, headers)

@@ -16,9 +16,7 @@ class Ranked(Frontier):
         self._width = width
         self._arrivals = count(1)
         self._heap: list[tuple[float, int, Visit]] = []
-        self._waiting: dict[
-            str, Visit
-        ] = {}  # The best for each key. The heap has outdone ones too.
+        self._waiting: dict[str, Visit] = {}  # The best for each key; the heap has the rest too.
         self._batch: deque[Visit] = deque()
 
     def __len__(self) -> int:
@@ -36,7 +34,7 @@ class Ranked(Frontier):
     def is_news(self, key: str, depth: int) -> bool:
         return key not in self or key in self._waiting or key in self._never_linked
 
-    def add(self, visit: Visit) -> None:
+    def push(self, visit: Visit) -> None:
         key, rival = visit.url.key, self._waiting.get(visit.url.key)
         is_new = self._note(visit) is None or visit.is_repeat
         if is_new or rival:
@@ -44,7 +42,9 @@ class Ranked(Frontier):
         if is_new or (rival and visit.score > rival.score):
             self._waiting[key] = visit
             arrival = next(self._arrivals)  # A redirect has had its wait already.
-            heapq.heappush(self._heap, (-visit.score, -arrival if visit.chain else arrival, visit))
+            heapq.heappush(
+                self._heap, (-visit.score, -arrival if visit.is_redirect else arrival, visit)
+            )
 
     def _next(self, all_answered: bool) -> Visit | None:
         self._fill_batch()

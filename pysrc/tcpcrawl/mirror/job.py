@@ -4,55 +4,52 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 
 from tcpcrawl import urls
-from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.shelf import Shelf
-from tcpcrawl.download.job import Job, Means
+from tcpcrawl.download.job import Job, JobContext
 from tcpcrawl.errors import CommandError
 from tcpcrawl.http.messages import media_type
 from tcpcrawl.mirror.ledger import EMPTY, Ledger
 from tcpcrawl.mirror.policy import CopySite, MirrorCopies
 from tcpcrawl.mirror.publish import Fetched, Publisher
 from tcpcrawl.mirror.summary import Facts, some_of, summary
+from tcpcrawl.page.cache import PageCache
 from tcpcrawl.store.catalog import SAVED, Outcome, State
 from tcpcrawl.store.files import whole_file
 from tcpcrawl.wording import counted
 
 
 class Mirror(Job):
-    def __init__(self, means: Means) -> None:
-        assert means.workspace.mirror
-        self._folder = means.workspace.mirror
-        self._ledger = Ledger(self._folder, means.catalog)
-        self._is_skeleton = means.settings.aims["skeleton"]
+    def __init__(self, context: JobContext) -> None:
+        assert context.workspace.mirror
+        self._folder = context.workspace.mirror
+        self._ledger = Ledger(self._folder, context.catalog)
+        self._is_skeleton = context.settings.job_options["skeleton"]
         if self._is_skeleton and any(e.digest != EMPTY for e in self._ledger.entries.values()):
             raise CommandError(f"{self._folder} holds a real mirror, which --skeleton would empty")
         self._archive = ExitStack()
-        if warc := means.settings.aims["warc"]:
+        if warc := context.settings.job_options["warc"]:
             from tcpcrawl.mirror.warc import Recorder
 
             file = self._archive.enter_context(whole_file(warc))
-            means = means._replace(fetcher=Recorder(means.fetcher, file, warc, means.secrets))
-        super().__init__(means)
-        self._copies = MirrorCopies(self._workspace, self._catalog, self._ledger)
-        self._shelf: Shelf[BrowserLinks] = Shelf(self._shell)
+            context = context._replace(
+                fetcher=Recorder(context.fetcher, file, warc, context.secrets)
+            )
+        super().__init__(context, MirrorCopies(context.workspace, context.catalog, self._ledger))
+        self._cache = PageCache(self._shell)
         self._policy = CopySite(
-            self._settings,
-            self._crawl,
-            self._catalog,
-            self._copies,
-            self._ledger,
-            self._shelf,
-            self._on_record,
+            self._web, self._log, self._catalog, self._copies, self._cache, self._ledger.site
         )
 
-    def _work(self) -> None:
+    def run(self) -> None:
         with self._archive:
-            self._crawl.walk(self._policy)
-        mendable, scope = self._policy.mendable, self._crawl.scope
-        prunes = self._settings.prune and self._has_reached_all and not mendable
+            self._crawl(self._policy)
+        self._catalog.note_gone()
+        retryable, scope = self._policy.retryable, self._web.scope
+        prunes = self._settings.prune and self._has_reached_all and not retryable
         fetched = dict(self._fetched())
         publisher = Publisher(self._folder, scope.folder, self._ledger, self._shell, fetched)
-        linker = publisher.publish(self._shelf, self._aliases(prunes), keeps_others=not prunes)
+        linker = publisher.publish(
+            self._cache, scope.rules, self._aliases(prunes), keeps_others=not prunes
+        )
         others = publisher.prune() if prunes else publisher.count_others()
         for saved in list(self._catalog.files()) if prunes else ():
             if saved.key not in fetched:
@@ -69,15 +66,15 @@ class Mirror(Job):
             pruned=prunes,
             edited=publisher.edited,
             proven_links=0 if dead_ends else total_links,
-            mendable=mendable,
-            unfollowed_pages=self._policy.follower.unfollowed_pages,
+            retryable=retryable,
+            unfollowed_pages=self._policy.unfollowed_pages,
         )
-        for line in summary(self._crawl, self._catalog, facts):
+        for line in summary(self._walk, self._catalog, facts):
             self._console.say(line)
         if dead_ends:
             raise CommandError(f"links in the copy lead to no file: {some_of(dead_ends)}")
-        if mendable:
-            failed = counted(len(mendable), "URL")
+        if retryable:
+            failed = counted(len(retryable), "URL")
             raise CommandError(f"the copy is incomplete, as {failed} failed; run this again")
         if self._has_skipped_a_host:
             raise CommandError("the copy is incomplete, as a host was skipped; run this again")

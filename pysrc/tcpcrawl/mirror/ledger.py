@@ -12,7 +12,7 @@ from tcpcrawl.store.files import digest_of
 EMPTY = hashlib.sha256().hexdigest()
 
 
-class Entry(NamedTuple):
+class PublishedFile(NamedTuple):
     path: str  # Relative to the mirror's folder.
     key: str  # Empty once its URL has another file.
     wanted: str  # The path that it would have, but for a clash.
@@ -24,13 +24,13 @@ class Ledger:
     def __init__(self, folder: str, catalog: Catalog) -> None:
         self._folder = folder
         self._database = database = catalog.database
-        rows = map(Entry._make, database.execute("SELECT * FROM published"))
+        rows = map(PublishedFile._make, database.execute("SELECT * FROM published"))
         self.entries = {entry.path: entry for entry in rows}
         self.by_key = {entry.key: entry for entry in self.entries.values() if entry.key}
         self.aliases: dict[str, str] = dict(database.execute("SELECT * FROM aliases"))
         (self.site,) = database.execute("SELECT max(folder) FROM mirrored").fetchone()
 
-    def digest_on_disk(self, entry: Entry) -> str | None:
+    def digest_on_disk(self, entry: PublishedFile) -> str | None:
         """EMPTY if there is nothing to lose, and None if it is no longer a file of our writing."""
         path = f"{self._folder}/{entry.path}"
         try:
@@ -42,12 +42,12 @@ class Ledger:
         digest = digest_of(path) if is_file else None
         return digest if digest in (entry.digest, entry.earlier_digest, EMPTY) else None
 
-    def put(self, entries: Iterable[Entry]) -> None:
+    def put(self, entries: Iterable[PublishedFile]) -> None:
         entries = list(entries)
         self._database.executemany("REPLACE INTO published VALUES (?,?,?,?,?)", entries)
         self.entries |= {entry.path: entry for entry in entries}
 
-    def forget(self, entry: Entry) -> None:
+    def forget(self, entry: PublishedFile) -> None:
         self._database.execute("DELETE FROM published WHERE path = ?", (entry.path,))
 
     def commit(self, site: str, aliases: Mapping[str, str]) -> None:

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.stages.references import browser_text
-from tcpcrawl.stages.resolve import Link, Resolver
+from tcpcrawl.stages.resolve import Resolver, Target
 from tcpcrawl.urls import Url
 
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
@@ -23,7 +23,7 @@ class Linker:
         self._right: dict[tuple[str, str], set[str]] = {}  # Raw links that can stay, by folder.
         self._relative: set[tuple[str, str]] = set()  # Each with the folder that it starts from.
 
-    def file_for(self, link: Link) -> str | None:
+    def file_for(self, link: Target) -> str | None:
         if not isinstance(link, Url):
             return None
         return self._paths.get(chain_from(link.key, self._aliases)[-1])
@@ -34,7 +34,7 @@ class Linker:
         right = self._right.setdefault((folder, resolver.folder), set())
         for raw in raws - right:
             text, mark, fragment = browser_text(raw).partition("#")  # It may be there as &#35;.
-            link = resolver[raw]
+            link = resolver.resolve(raw)
             file = self.file_for(link)
             if file == path and not text:  # "#part" stays in the page, and must not load it anew.
                 continue
@@ -62,7 +62,7 @@ def _way_to(file: str, folder: str) -> str:
     return quote(posixpath.relpath(f"/{file}", f"/{folder}"), "/@=+")
 
 
-def _absolute_link(text: str, link: Link) -> str:
+def _absolute_link(text: str, link: Target) -> str:
     return str(link) if isinstance(link, Url) and not _ABSOLUTE.match(text) else text
 
 

@@ -1,15 +1,10 @@
 """What a mirror fetches: as the crawler does, but files of every type, and all parts of a page."""
 
 import os
-from collections.abc import Callable
 
-from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.follower import Follower
 from tcpcrawl.crawl.frontier import Visit
-from tcpcrawl.crawl.loop import Crawl
-from tcpcrawl.crawl.policy import Web
-from tcpcrawl.crawl.settings import Settings
-from tcpcrawl.crawl.shelf import Shelf, without_secrets
+from tcpcrawl.crawl.policy import Links, Log
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError
@@ -17,7 +12,9 @@ from tcpcrawl.failures import RETRYABLE
 from tcpcrawl.http.messages import ANY_TYPE, DOCUMENT_TYPES, Page
 from tcpcrawl.mirror.ledger import Ledger
 from tcpcrawl.mirror.rewrite import REWRITTEN_ROWS
-from tcpcrawl.store.catalog import Catalog, SavedFile, VisitRecord
+from tcpcrawl.page.cache import PageCache
+from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.store.catalog import Catalog, SavedFile
 from tcpcrawl.store.workspace import Workspace
 
 
@@ -34,57 +31,45 @@ class MirrorCopies(Copies):
         return f"{self._folder}/{entry.path}" if entry and not os.path.exists(path) else path
 
 
-class PartsFollower(Follower):
-    """Where links are not followed, a page still gets what it needs in order to be shown."""
-
-    def __init__(self, settings: Settings, crawl: Crawl, shelf: Shelf[BrowserLinks]) -> None:
-        super().__init__(settings, crawl, more_rows=REWRITTEN_ROWS)
-        self._shelf = shelf
-
-    def follow(self, visit: Visit, page: Page) -> list[Visit]:
-        if not page.body or page.media_type not in DOCUMENT_TYPES:
-            return []
-        links = BrowserLinks(without_secrets(page))
-        self._shelf.put(visit.url.key, links, page.rows)
-        raws, parts, forms = links.raws, links.parts(), links.form_targets()
-        if not self._crawl.scope.holds(visit.url) or self._ban_on(visit, page):
-            raws = dict.fromkeys(raw for raw in raws if raw in parts)
-        for raw in forms - parts:
-            raws.pop(raw, None)
-        found = links.resolver().all_of(raws)
-        return self._crawl.admission.admit(found, page.request.url, visit, parts)
-
-
 class CopySite(SavePages):
     def __init__(
         self,
-        settings: Settings,
-        crawl: Crawl,
+        web: Web,
+        log: Log,
         catalog: Catalog,
         copies: Copies,
-        ledger: Ledger,
-        shelf: Shelf[BrowserLinks],
-        on_record: Callable[[VisitRecord], None],
+        cache: PageCache,
+        site: str | None,
     ) -> None:
-        types = DOCUMENT_TYPES if settings.aims["skeleton"] else ANY_TYPE
-        self.follower = PartsFollower(settings, crawl, shelf)
-        super().__init__(settings, catalog, copies, self.follower, on_record, types)
-        self._scope = crawl.scope
-        self._site = ledger.site
-        self.mendable: set[str] = set()  # Keys for which another run may have more luck.
+        types = DOCUMENT_TYPES if web.settings.job_options["skeleton"] else ANY_TYPE
+        super().__init__(web, log, catalog, copies, types)
+        self._rows += REWRITTEN_ROWS
+        self._cache = cache
+        self._site = site
+        self.retryable: set[str] = set()  # Keys that failed for a temporary reason.
 
-    async def visit(self, visit: Visit, web: Web) -> Page:
-        page = await super().visit(visit, web)
-        if visit.is_start and page.is_ok and self._site not in (None, self._scope.folder):
+    async def fetch(self, visit: Visit) -> Page:
+        page = await super().fetch(visit)
+        if visit.is_start and page.is_ok and self._site not in (None, self._web.scope.folder):
             if saved := self._copies.record_of(visit.url.key):
                 self._copies.remove(saved)
             raise CommandError(f"that folder is a mirror of {self._site}; choose another")
-        if _may_pass(page):
-            self.mendable.add(visit.url.key)
+        if _is_retryable(page):
+            self.retryable.add(visit.url.key)
         return page
 
+    def links_of(self, visit: Visit, page: Page) -> Links:
+        """Where links are not followed, a page still gets what it needs in order to be shown."""
+        if not page.body or page.media_type not in DOCUMENT_TYPES:
+            return Links()
+        self._cache.put(visit.url.key, page)
+        links = PageLinks(page, self._web.scope.rules)
+        if not self._web.scope.holds(visit.url) or self._ban_on(visit, page):
+            return Links(link for link in links if link.kind.is_part)
+        return Links(link for link in links if link.kind is not Kind.FORM)
 
-def _may_pass(page: Page) -> bool:
-    if not page.failure:
-        return page.status >= 500 or page.status == 408
-    return page.failure.cause in RETRYABLE
+
+def _is_retryable(page: Page) -> bool:
+    return (
+        page.failure.cause in RETRYABLE if page.failure else page.status in (408, *range(500, 600))
+    )

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.shelf import Shelf
 from tcpcrawl.download.index_pages import other_url_of
 from tcpcrawl.http.messages import timestamp_of
-from tcpcrawl.mirror.ledger import EMPTY, Entry, Ledger
+from tcpcrawl.mirror.ledger import EMPTY, Ledger, PublishedFile
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.mirror.names import wanted_name
 from tcpcrawl.mirror.rewrite import rewritten
+from tcpcrawl.page.cache import PageCache
+from tcpcrawl.page.links import PageLinks
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.resolve import UrlRules
 from tcpcrawl.store.files import remove_file
 from tcpcrawl.store.names import Namer
 from tcpcrawl.store.workspace import MIRROR_OWN
@@ -44,7 +45,7 @@ class Publisher:
         self.written = 0
 
     def publish(
-        self, shelf: Shelf[BrowserLinks], aliases: Mapping[str, str], keeps_others: bool
+        self, pages: PageCache, rules: UrlRules, aliases: Mapping[str, str], keeps_others: bool
     ) -> Linker:
         """Prepare every file, note that in the ledger, and only then move each into place."""
         self._sources = {entry.path: self._fetched[key] for key, entry in self._entries.items()}
@@ -52,7 +53,7 @@ class Publisher:
         paths = {key: path for key, path in paths.items() if os.path.isfile(self._at(path))}
         linker = Linker(paths | {key: entry.path for key, entry in self._entries.items()}, aliases)
 
-        moves = [self._prepared(entry, shelf, linker) for entry in self._entries.values()]
+        moves = [self._prepared(entry, pages, rules, linker) for entry in self._entries.values()]
         self._ledger.put(e._replace(key="") for e in self._others() if e.key in self._entries)
         self._ledger.put(entry for entry, _ in moves)
         self._ledger.commit(self._site, aliases)
@@ -84,12 +85,12 @@ class Publisher:
     def count_others(self) -> int:
         return len(self._others())
 
-    def _others(self) -> list[Entry]:
+    def _others(self) -> list[PublishedFile]:
         """What earlier runs wrote, and this one did not fetch."""
         ours = {entry.path for entry in self._entries.values()}
         return [entry for path, entry in self._ledger.entries.items() if path not in ours]
 
-    def _named(self) -> dict[str, Entry]:
+    def _named(self) -> dict[str, PublishedFile]:
         """A file keeps its name. New ones get theirs in an order that no timing can change."""
         wanted = {key: wanted_name(*each[:2], self._site) for key, each in self._fetched.items()}
         namer = Namer(self._folder, [MIRROR_OWN, *self._ledger.entries], is_shared=True)
@@ -97,26 +98,28 @@ class Publisher:
         for key in sorted(wanted, key=lambda key: _right_of_way(key, wanted[key])):
             name, earlier = "/".join(wanted[key]), self._earlier_entries(self._fetched[key].url)
             entry = next((each for each in earlier if each.wanted == name), None)
-            entries[key] = (entry or Entry(namer.name(wanted[key], key), key, name))._replace(
-                key=key
-            )
+            entries[key] = (
+                entry or PublishedFile(namer.name(wanted[key], key), key, name)
+            )._replace(key=key)
         return entries
 
-    def _earlier_entries(self, url: Url) -> Iterable[Entry]:
+    def _earlier_entries(self, url: Url) -> Iterable[PublishedFile]:
         """dir/ and dir/index.html may take turns at being the URL under which a page is known."""
         other = other_url_of(url)
         keys = [url.key, other.key] if other and other.key not in self._fetched else [url.key]
         return filter(None, map(self._ledger.by_key.get, keys))
 
     def _prepared(
-        self, entry: Entry, shelf: Shelf[BrowserLinks], linker: Linker
-    ) -> tuple[Entry, str | None]:
+        self, entry: PublishedFile, pages: PageCache, rules: UrlRules, linker: Linker
+    ) -> tuple[PublishedFile, str | None]:
         """The entry as it will be, and the file to move there unless the one in place will do."""
         _, _, source, digest, _ = self._fetched[entry.key]
-        is_document = source is not None and entry.key in shelf
+        is_document = source is not None and entry.key in pages
         content = None if source else b""
         if is_document:
-            content = rewritten(shelf[entry.key], entry.path, linker, self._is_ascii)
+            content = rewritten(
+                PageLinks(pages[entry.key], rules), entry.path, linker, self._is_ascii
+            )
             digest = digest if content is None else hashlib.sha256(content).hexdigest()
         if source == self._at(entry.path):
             return entry, None

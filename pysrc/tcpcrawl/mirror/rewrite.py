@@ -1,24 +1,24 @@
 """Edits a page or a stylesheet so that it works from disk. All other bytes stay as they were."""
 
 import codecs
+import heapq
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from tcpcrawl.crawl.browser_links import BrowserLinks
-from tcpcrawl.crawl.mentions import Mention, attribute_in, mentions
-from tcpcrawl.crawl.source import Source
 from tcpcrawl.http.messages import Page
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.page.css import charset_of_stylesheet
+from tcpcrawl.page.links import PageLinks
+from tcpcrawl.page.places import Place, attributes_at, places_of
+from tcpcrawl.page.rows import tag_in
+from tcpcrawl.page.source import Source
 from tcpcrawl.stages.decode import declared_charset
 from tcpcrawl.stages.html import Tokenizer
 
-REWRITTEN_ROWS = ("form.action", "*.integrity", "*.crossorigin")  # Beside those that are followed.
-
 # From disk, a file with either attribute is refused: it has no origin that could allow it.
-_GUARD = re.compile(r"\t(integrity|crossorigin)=")
-_BASE = re.compile(r"\tbase\t(href)=")
+_GUARDS = ("integrity", "crossorigin")
+REWRITTEN_ROWS = tuple(f"*.{name}" for name in _GUARDS)  # Beside those that hold links.
 
 
 class Edit(NamedTuple):
@@ -28,44 +28,48 @@ class Edit(NamedTuple):
 
 
 def rewritten(
-    links: BrowserLinks, path: str, linker: Linker, is_ascii: Callable[[str], bool]
+    links: PageLinks, path: str, linker: Linker, is_ascii: Callable[[str], bool]
 ) -> bytes | None:
     """None if it works as it is. `is_ascii` says that of the style or script at a path."""
-    page, resolver = links.page, links.resolver()
-    changed = linker.changes(path, links.raws.keys(), resolver)
-    guards = list(_GUARD.finditer(links.unusual_rows))
-    bases = list(_BASE.finditer(links.unusual_rows))
+    page, tags = links.page, [(int(offset), tag_in(row)) for offset, row in links.other_rows]
+    changed = linker.changes(path, links.kinds.keys(), links.resolver)
+    guards = [(offset, name) for offset, tag in tags for name in _GUARDS if name in tag.fields]
+    bases = [
+        (offset, "href") for offset, tag in tags if tag.name == "base" and "href" in tag.fields
+    ]
     if not (changed or guards or bases or page.charset):
         return None
 
-    source = Source(page)
-    edits = [
-        Edit(each.start, each.end, _escaped(changed[each.raw], each))
-        for each in mentions(source, links, changed.keys())
-    ]
+    source, edits = Source(page), []
     parts = {
         raw: file
-        for raw in (links.others if guards or page.charset else ())
-        if (file := linker.file_for(resolver[raw]))
+        for raw, kind in (links.kinds.items() if guards or page.charset else ())
+        if kind.is_part and (file := linker.file_for(links.resolver.resolve(raw)))
     }
     if guards:
-        local_tags = {each.tag for each in mentions(source, links, parts.keys())}
-        guards = [each for each in guards if attribute_in(source, each, each[1])[0] in local_tags]
-    for field in (*guards, *bases):
-        whole = attribute_in(source, field, field[1])[1].whole
+        local_tags = {place.tag for place in places_of(parts.keys(), links, source)}
+        guards = [(offset, name) for offset, name in guards if offset in local_tags]
+    for offset, name in (*guards, *bases):
+        whole = attributes_at(source.data, offset)[name.encode()].whole
         edits.append(Edit(whole.start, whole.stop))
     # A style or a script that names no charset has that of its page.
     if page.charset and not (source.is_ascii and all(map(is_ascii, parts.values()))):
         edits += _charset_declaration(source, page)
-    return source.as_original(_applied(edits, source.data)) if edits else None
+    if not changed and not edits:
+        return None
+    new_links = (
+        Edit(place.start, place.end, _escaped(changed[place.raw], place))
+        for place in places_of(changed.keys(), links, source)
+    )
+    return source.as_original(_applied(heapq.merge(sorted(edits), new_links), source.data))
 
 
-def _escaped(url: str, mention: Mention) -> str:
-    if mention.field in ("#text", "style"):
+def _escaped(url: str, place: Place) -> str:
+    if place.attribute in ("#text", "style"):
         url = re.sub(r"""[\\()'" ]""", lambda found: f"\\{ord(found[0]):06x}", url)
-    if mention.field == "#text":
+    if place.attribute == "#text":
         return url
-    if mention.field.endswith("srcset"):
+    if place.attribute.endswith("srcset"):
         url = re.sub(",$", "%2C", url)
     return url.replace("&", "&amp;").replace("'", "&#39;").replace('"', "&quot;")
 
@@ -98,9 +102,9 @@ def _start_of_head(page: bytes) -> int:
     return start
 
 
-def _applied(edits: list[Edit], data: bytes) -> bytes:
-    pieces, kept_from = [], 0
-    for start, end, new in sorted(edits):
-        pieces += [data[kept_from:start], new.encode()]
+def _applied(edits: Iterable[Edit], data: bytes) -> bytes:
+    result, kept_from = bytearray(), 0
+    for start, end, new in edits:
+        result += data[kept_from:start] + new.encode()
         kept_from = end
-    return b"".join([*pieces, data[kept_from:]])
+    return bytes(result + data[kept_from:])

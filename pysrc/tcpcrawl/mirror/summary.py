@@ -1,10 +1,9 @@
 """The few lines that end a mirror's run."""
 
-import time
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from tcpcrawl.crawl.loop import Crawl
+from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.download.summary import by_reason
 from tcpcrawl.store.catalog import Catalog, Outcome, VisitRecord
 from tcpcrawl.wording import counted, size_in_words
@@ -22,14 +21,13 @@ class Facts(NamedTuple):
     pruned: bool
     edited: list[str]
     proven_links: int
-    mendable: Container[str]
+    retryable: Container[str]
     unfollowed_pages: int
 
 
-def summary(crawl: Crawl, catalog: Catalog, facts: Facts) -> Iterator[str]:
+def summary(walk: Walk, catalog: Catalog, facts: Facts) -> Iterator[str]:
     size = "empty" if facts.size is None else size_in_words(facts.size)
-    seconds = time.monotonic() - crawl.began
-    yield f"Mirrored {counted(facts.files, 'file')} ({size}) in {seconds:.1f} s: {facts.start}"
+    yield f"Mirrored {counted(facts.files, 'file')} ({size}) in {walk.seconds:.1f} s: {facts.start}"
     if facts.written != facts.files:
         yield f"  {facts.written:,} written, {facts.files - facts.written:,} as they were"
     if facts.others:
@@ -43,15 +41,15 @@ def summary(crawl: Crawl, catalog: Catalog, facts: Facts) -> Iterator[str]:
     missing: dict[str, list[VisitRecord]] = {_LACKING: [], _LEFT_OUT: [], _FAILED: []}
     for record in catalog.visits([Outcome.BROKEN, Outcome.SKIPPED]):
         heading = _LACKING if record.status >= 400 else _LEFT_OUT
-        missing[_FAILED if record.key in facts.mendable else heading].append(record)
+        missing[_FAILED if record.key in facts.retryable else heading].append(record)
     for heading, records in missing.items():
         if records:
             yield f"{heading} {counted(len(records), 'URL')}:"
             yield from by_reason(records)
     if pages := facts.unfollowed_pages:
         yield f"{counted(pages, 'page')} marked nofollow; --ignore-robots follows their links."
-    if parts := crawl.admission.outside_parts:
-        files = f"{counted(len(parts), 'file')} from outside {crawl.scope.folder}"
+    if parts := walk.admission.outside_parts:
+        files = f"{counted(len(parts), 'file')} from outside {walk.admission.scope.folder}"
         yield f"Pages need {files}, such as {min(parts)}; --requisites fetches them too."
 
 

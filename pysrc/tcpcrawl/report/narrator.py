@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from tcpcrawl.report.console import Console
-from tcpcrawl.stages.resolve import Link
+from tcpcrawl.stages.resolve import Target
 from tcpcrawl.stages.route import Route
 from tcpcrawl.urls import Url
 from tcpcrawl.wording import counted, shell_word, with_escapes
@@ -60,7 +60,7 @@ class Narrator:
         for line in self._lines_of(head):
             self._say(f"< {with_escapes(line)}")
 
-    def on_links(self, links: Mapping[str, Link], objections: Iterable[str | None]) -> None:
+    def on_links(self, links: Mapping[str, Target], objections: Iterable[str | None]) -> None:
         queued = set()
         for (raw, link), objection in zip(links.items(), objections, strict=True):
             if not objection and isinstance(link, Url):

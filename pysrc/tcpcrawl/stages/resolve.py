@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 from tcpcrawl import urls
 from tcpcrawl.stages.references import browser_text, link_text
@@ -18,7 +19,20 @@ class Malformed(str):
     """A link that is no URL."""
 
 
-Link = Url | Malformed | None  # None for a scheme other than http and https.
+Target = Url | Malformed | None  # None for a scheme other than http and https.
+
+
+class UrlRules(NamedTuple):
+    """How a job reads a link, and which URLs it takes for one."""
+
+    of_the_lab: bool = False  # The lab's two rules that differ from a browser's.
+    by_scheme: bool = False  # A link over http may be dead, where the same over https is fine.
+
+    def apply(self, url: Url) -> Url:
+        return url._replace(key=f"{url.key} {url.scheme}") if self.by_scheme else url
+
+
+LAB_RULES = UrlRules(of_the_lab=True)
 
 
 def resolve(rows: bytes) -> bytes:
@@ -33,53 +47,54 @@ def resolve(rows: bytes) -> bytes:
 
 
 def targets_of(page: Url, rows: str, charset: str = "UTF-8") -> list[Url]:
-    resolver, rows = resolver_for(page, rows, charset)
-    links = (resolver[raw] for raw in re.findall(r"\t(?:href|src)=(?!#)(.*)", rows))
-    return [link for link in links if isinstance(link, Url)]
+    base = _BASE.search(rows)
+    raws = re.findall(r"\t(?<!\tbase\t)(?:href|src)=(?!#)(.*)", rows)
+    targets = Resolver(page, base and base[1], charset, LAB_RULES).all_of(raws)
+    return [target for target in targets if isinstance(target, Url)]
 
 
-def resolver_for(
-    page: Url, rows: str, charset: str, lab_rules: bool = True
-) -> tuple["Resolver", str]:
-    """The page's resolver, good until the next call, and its rows without those of <base>."""
-    base = str(page)
-    if "\tbase\t" in rows and (found := _BASE.search(rows)):
-        given = Resolver(base, "", "UTF-8", lab_rules)[found[1]]
-        base = str(given) if isinstance(given, Url) else base
-        rows = _BASE.sub("", rows)
-    folder = base.partition("?")[0].rpartition("/")[0] + "/"
-    resolver = _resolver(folder, page.host if lab_rules else "", charset, lab_rules)
-    resolver.page = base
-    return resolver, rows
+class Resolver:
+    """Resolves the links of one page. Most mean the same in every page of a folder."""
 
-
-class Resolver(dict[str, Link]):
-    """Resolved links by their raw text. Most mean the same in every page of a folder."""
-
-    def __init__(self, url: str, own_host: str, charset: str, lab_rules: bool) -> None:
-        self.page = self.folder = url
-        self._own_host = own_host
+    def __init__(self, page: Url, base: str | None, charset: str, rules: UrlRules) -> None:
+        self._text_of = link_text if rules.of_the_lab else browser_text
+        self._own_host = page.host if rules.of_the_lab else ""
         self._charset = charset
-        self._text_of = link_text if lab_rules else browser_text
+        self._rules = rules
+        given = base is not None and _resolve(str(page), self._text_of(base), "", "UTF-8")
+        self._base = str(given if isinstance(given, Url) else page)
+        self.folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
+        self._known = _known_in(self.folder, self._own_host, charset, rules)
 
-    def all_of(self, raws: Iterable[str]) -> dict[str, Link]:
-        distinct = dict.fromkeys(raws)
-        return dict(zip(distinct, map(self.__getitem__, distinct), strict=True))
+    def all_of(self, raws: Iterable[str]) -> list[Target]:
+        known = self._known.get
+        return [known(raw) or self.resolve(raw) for raw in raws]
 
-    def __missing__(self, raw: str) -> Link:
+    def resolve(self, raw: str) -> Target:
+        if raw in self._known:
+            return self._known[raw]
         text = self._text_of(raw)
-        link = _resolve(self.page, text, self._own_host, self._charset)
-        if len(self) > _MOST_CACHED:
-            self.clear()
-        if not _NO_PATH.match(text):  # "?page=2" depends on the page itself.
-            self[raw] = link
-        return link
+        target = _resolve(self._base, text, self._own_host, self._charset)
+        if isinstance(target, Url):
+            target = self._rules.apply(target)
+        if len(self._known) > _MOST_CACHED:
+            self._known.clear()
+        if not depends_on_page(text):
+            self._known[raw] = target
+        return target
 
 
-_resolver = lru_cache(maxsize=32)(Resolver)
+def depends_on_page(link: str) -> bool:
+    """As "?page=2" does, and not only on the page's folder."""
+    return _NO_PATH.match(link) is not None
 
 
-def _resolve(base: str, text: str, own_host: str, charset: str) -> Link:
+@lru_cache(maxsize=32)
+def _known_in(*_context: object) -> dict[str, Target]:
+    return {}
+
+
+def _resolve(base: str, text: str, own_host: str, charset: str) -> Target:
     # The lab's rule: "example.org/a.css" is absolute, where example.org is the host being crawled.
     first = text.partition("/")[0].lower()
     if first and first in (own_host, own_host.rpartition(":")[0]):

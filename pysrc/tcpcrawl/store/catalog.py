@@ -27,6 +27,7 @@ class Outcome(StrEnum):
 
 
 SAVED = (Outcome.NEW, Outcome.CHANGED, Outcome.UNCHANGED)
+GONE = (404, 410)
 
 
 # Without these, sqlite3 searches for a way to store each such value.
@@ -81,7 +82,7 @@ class Totals(NamedTuple):
     noindex: int
 
 
-class Run(NamedTuple):
+class CrawlRun(NamedTuple):
     settings: str  # JSON.
     state: State
     scratch: str  # The name of its scratch folder.
@@ -150,6 +151,13 @@ class Catalog:
     def forget_file(self, key: str) -> None:
         self.database.execute("DELETE FROM files WHERE key = ?", (key,))
 
+    def note_gone(self) -> None:
+        """Those that are gone or have moved for good, or the lexicon would count them."""
+        self.database.execute(
+            "UPDATE files SET gone = 1 WHERE key IN (SELECT key FROM visits "
+            "WHERE status IN (404, 410) OR (status IN (301, 308) AND target_key != key))"
+        )
+
     def gone_files(self) -> list[SavedFile]:
         """Those that answered 404 or 410 in this run."""
         query = "SELECT files.* FROM files JOIN visits USING (key) WHERE status IN (404, 410)"
@@ -194,11 +202,11 @@ class Catalog:
             self.database.execute("DELETE FROM pending")
             self.database.executemany("INSERT INTO pending VALUES (?,?,?,?,?)", rows)
 
-    def run(self) -> Run | None:
+    def run(self) -> CrawlRun | None:
         row = self.database.execute("SELECT * FROM run").fetchone()
-        return Run(*row) if row else None
+        return CrawlRun(*row) if row else None
 
-    def begin_run(self, run: Run, resume: bool) -> None:
+    def begin_run(self, run: CrawlRun, resume: bool) -> None:
         self.database.execute("DELETE FROM visits WHERE NOT (? AND final)", (resume,))
         self.database.execute("DELETE FROM pending")
         self.database.execute("DELETE FROM run")

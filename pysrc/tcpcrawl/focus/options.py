@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 
-class Aims(NamedTuple):
+class FocusOptions(NamedTuple):
     keywords: Mapping[str, float] = {}  # With their ranks.
     context: int = 50  # Characters on each side of a link.
     link_weight: float = 3

@@ -5,9 +5,9 @@ import re
 from urllib.parse import unquote
 
 from tcpcrawl import urls
-from tcpcrawl.crawl.policy import Web
-from tcpcrawl.crawl.source import Source
+from tcpcrawl.crawl.web import Web
 from tcpcrawl.http.messages import HTML_TYPES, Page, Request
+from tcpcrawl.page.source import Source
 from tcpcrawl.stages.text import text
 from tcpcrawl.urls import Url
 
@@ -15,7 +15,7 @@ _WORD = re.compile(r"\w+")
 _MOST_HOPS = 5
 
 
-class Apology:
+class Soft404:
     def __init__(self) -> None:
         self._page: Page | None = None
         self._redirect: tuple[int, str] | None = None
@@ -43,7 +43,7 @@ class Apology:
             return False
         if page.body.digest == self._page.body.digest:
             return True
-        # An apology may quote the URL, and hold the time or a number.
+        # Such a page may quote the URL, and hold the time or a number.
         leeway = 500 + 8 * len(page.request.url.target)
         if abs(page.body.size - self._page.body.size) > leeway:
             return False

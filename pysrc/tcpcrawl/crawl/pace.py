@@ -6,12 +6,13 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from itertools import count
 
-from tcpcrawl.crawl.host import Host
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Fetcher, Page, Request
 
+_FIRST_PENALTY = 0.05  # Seconds between requests, once a host has said that it is busy.
+_WORST_PENALTY = 2.0
 _Turn = tuple[Request, Future[Failure | None]]
 
 
@@ -103,6 +104,51 @@ class Scheduler:
                 del self._queues[name]
             turn.set(host.verdict)
         return refused
+
+
+class Host:
+    def __init__(self, delay: Sequence[float]) -> None:
+        self._delay = delay
+        self._penalty = 0.0
+        self._in_flight = 0
+        self.slowed_at = 0.0
+        self.not_before = 0.0
+        self.crawl_delay = 0.0
+        self.verdict: Failure | None = None  # If set, every request ends so without being sent.
+        self.refusals_in_a_row = 0
+
+    @property
+    def has_delay(self) -> bool:
+        return bool(self._delay[1] or self.crawl_delay or self._penalty)
+
+    @property
+    def is_ready(self) -> bool:
+        """A host with any delay gets one request at a time."""
+        return not (self._in_flight and self.has_delay) and time.monotonic() >= self.not_before
+
+    def on_request(self) -> None:
+        self._in_flight += 1
+
+    def on_reply(self) -> None:
+        self._in_flight -= 1
+        least, most = self._delay
+        if least != most:
+            import random
+
+            least = random.uniform(least, most)
+        self.hold_off(max(least, self.crawl_delay, self._penalty))
+
+    def hold_off(self, seconds: float) -> None:
+        self.not_before = max(self.not_before, time.monotonic() + seconds)
+
+    def slow_down(self) -> None:
+        self._penalty = min(max(2 * self._penalty, _FIRST_PENALTY), _WORST_PENALTY)
+        self.slowed_at = time.monotonic()
+        self.hold_off(self._penalty)
+
+    def speed_up(self) -> None:
+        self._penalty = self._penalty * 0.9 if self._penalty > _FIRST_PENALTY / 5 else 0.0
+        self.refusals_in_a_row = 0
 
 
 def is_within(window: Sequence[int], clock: time.struct_time) -> bool:

@@ -1,0 +1,103 @@
+"""The walk: a breadth-first search of a site. Take a URL, fetch it, push its links."""
+
+import time
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from tcpcrawl.crawl.frontier import Frontier, Stack, Visit
+from tcpcrawl.crawl.policy import Log, Policy
+from tcpcrawl.crawl.redirects import after_redirect
+from tcpcrawl.crawl.scope import Admission
+from tcpcrawl.crawl.tasks import advance
+from tcpcrawl.crawl.web import MAX_UNDER_WAY, Web
+from tcpcrawl.urls import Url
+
+
+class Walk:
+    def steps(self, seeds: Sequence[Url] = ()) -> Iterator[None]:
+        """Goes on until no URL is left. Between two steps, the caller can show progress or stop."""
+        for visit in self._first_visits(seeds):
+            self.frontier.push(visit)
+        while (taken := self._take()) or self.frontier.taken:
+            for ticket, visit in taken:
+                advance(self._visit(ticket, visit))  # Visits run side by side.
+            self._web.wait(briefly=bool(taken))
+            yield
+
+    async def _visit(self, ticket: int, visit: Visit) -> None:
+        cookies_sent = self._web.cookies.version
+        page = await self._policy.fetch(visit)
+        found: list[Visit] = []
+        if page.location and self._settings.redirects:
+            cookies = (cookies_sent, self._web.cookies.version)
+            found = after_redirect(visit, page, cookies, self.admission, self._log)
+        elif not page.is_ok:
+            self._log.add_failure(visit, page)
+        else:
+            if visit.is_start and self._settings.sitemap:
+                found = await self._listed_in_sitemaps(visit)
+            found += self.admission.admit(self._policy.links_of(visit, page), visit, page)
+        self.frontier.finish(ticket, found)
+        self._done += 1
+
+    # That is the whole search. The rest sets it up, and says how much may run at once.
+
+    def __init__(
+        self,
+        web: Web,
+        policy: Policy,
+        log: Log,
+        frontier: Frontier | None = None,
+    ) -> None:
+        self._web = web
+        self._settings = web.settings
+        self._policy = policy
+        self._log = log
+        self._narrator = web.narrator
+        usual = Stack() if web.settings.order == "lifo" else Frontier()
+        self.frontier = usual if frontier is None else frontier
+        self.admission = Admission(web.scope, self.frontier, log, web.narrator)
+        self.listed: list[Url] = []  # In the sitemaps.
+        self._began = time.monotonic()
+        self._done = 0
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def progress(self) -> str:
+        return (
+            f"depth {self.frontier.depth}  done {self._done:,}  "
+            f"queued {len(self.frontier) + len(self.frontier.taken):,}  "
+            f"broken {self._log.broken:,}  {self._done / max(self.seconds, 0.1):,.1f}/s"
+            f"{'  paused' if self._web.scheduler.paused else ''}"
+        )
+
+    def _first_visits(self, seeds: Sequence[Url]) -> list[Visit]:
+        """Seeds take the place of the start pages. To lose one is no worse than a broken link."""
+        starts = map(self._web.scope.rules.apply, seeds or self._web.scope.starts)
+        return [Visit(url, 0, is_start=not seeds, score=inf) for url in starts]
+
+    def _take(self) -> list[tuple[int, Visit]]:
+        """A few at a time, so that the first requests are on their way while the rest start."""
+        frontier, taken = self.frontier, list[tuple[int, Visit]]()
+        most = 1 if self._narrator else MAX_UNDER_WAY  # Or the narration would mix URLs up.
+        all_answered = self._web.scheduler.is_quiet
+        while len(taken) < 128 and len(frontier.taken) < most and self._policy.has_room(frontier):
+            if not (one := frontier.take(all_answered)):
+                break
+            taken.append(one)
+            all_answered = False
+            if self._narrator:
+                self._narrator.on_visit(one[1].url, one[1].depth, (each.url for each in frontier))
+        return taken
+
+    async def _listed_in_sitemaps(self, start: Visit) -> list[Visit]:
+        from tcpcrawl.crawl.sitemaps import listed_pages
+
+        listing = await listed_pages(start.url, self._web.client, self._web.robots_txt)
+        for url, failure in listing.problems:
+            self.admission.turn_away(str(url), failure)
+        self.listed = [url for url in listing.pages if self.admission.is_inside(url)]
+        visits = (Visit(self._web.scope.rules.apply(url), depth=0) for url in self.listed)
+        return [visit for visit in visits if not self.admission.objection_to(visit)]

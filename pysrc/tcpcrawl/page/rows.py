@@ -1,0 +1,77 @@
+"""Reads the rows of the `links` stage: OFFSET, TAG and each NAME=VALUE, between tabs.
+
+Nearly all rows are a bare <a href>. Parsing each would take six times as long, so those have a
+short cut of their own.
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+# A value, by whether its fragment is wanted. "&#38;" starts no fragment.
+_VALUE = {True: r"([^\t\n]*+)", False: r"([^\t\n#]*+(?:(?<=&)#[^\t\n#]*+)*+)[^\t\n]*+"}
+_BARE_ANCHOR = {keep: re.compile(rf"\ta\thref={value}\n") for keep, value in _VALUE.items()}
+_LAB_LINK = {
+    keep: re.compile(rf"\t(?<!\tbase\t)(?:href|src)={value}") for keep, value in _VALUE.items()
+}
+_WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() needs a bracket.
+_OTHER_ROW = re.compile(rf"\n(\d++)\t(?!a\thref=[^\t\n]*+\n|{_WITHOUT_URL})(.*)")
+_ID = re.compile(r"\t(?:id|name)=([^\t\n]*)")
+_FEW = 5
+
+
+class Tag(NamedTuple):
+    name: str
+    fields: Mapping[str, str]  # Raw values, by the attribute's name.
+
+
+def lab_links(rows: str, with_fragments: bool) -> list[str]:
+    """Each href and src but that of <base>, in the order of the page."""
+    return _LAB_LINK[with_fragments].findall(rows)
+
+
+def bare_anchors(rows: str, with_fragments: bool) -> list[str]:
+    return _BARE_ANCHOR[with_fragments].findall(rows)
+
+
+def bare_anchors_among(
+    raws: Collection[str], rows: str, with_fragments: bool
+) -> Iterator[tuple[int, str]]:
+    """Each with its tag's offset. Searching for a few is quicker than reading all."""
+    pattern = _BARE_ANCHOR[with_fragments]
+    if len(raws) > _FEW:
+        found: Iterator[re.Match[str] | None] = pattern.finditer(rows)
+    else:
+        starts = {start for raw in raws for start in _find_all(f"\ta\thref={raw}", rows)}
+        found = (pattern.match(rows, start) for start in sorted(starts))
+    for each in found:
+        if each and each[1] in raws:
+            yield int(rows[rows.rfind("\n", 0, each.start()) + 1 : each.start()]), each[1]
+
+
+def other_rows(rows: str) -> list[tuple[str, str]]:
+    """The offset and the rest of each row that may hold a link, and is no bare anchor."""
+    return _OTHER_ROW.findall(f"\n{rows}")
+
+
+@lru_cache(maxsize=1024)  # The pages of a site repeat their heads.
+def tag_in(row: str) -> Tag:
+    name, *fields = row.split("\t")
+    return Tag(name, dict(field.partition("=")[::2] for field in fields))
+
+
+def tags_named(name: str, rows: str) -> Iterator[Tag]:
+    for start in _find_all(f"\t{name}\t", rows):
+        yield tag_in(rows[start + 1 : rows.index("\n", start)])
+
+
+def ids(rows: str) -> list[str]:
+    """What a fragment can name, given rows for *.id and a.name."""
+    return _ID.findall(rows)
+
+
+def _find_all(text: str, rows: str) -> Iterator[int]:
+    start = -1
+    while (start := rows.find(text, start + 1)) >= 0:
+        yield start
