@@ -40,9 +40,21 @@ NO_CONNECTION = (Cause.UNREACHABLE, Cause.NO_SUCH_HOST, Cause.BAD_CERTIFICATE)
 # These say nothing about the URL itself, so it is skipped rather than broken.
 NOT_ASKED = (
     *(Cause.RATE_LIMITED, Cause.WORKER_LOST, Cause.ROBOTS_TXT_UNREAD, Cause.FORBIDDEN),
-    *(Cause.ACTION, Cause.TRAP, Cause.EXCLUDED, Cause.HOST_SKIPPED, Cause.OUTSIDE, Cause.STREAM),
+    *(
+        Cause.ACTION,
+        Cause.TRAP,
+        Cause.EXCLUDED,
+        Cause.HOST_SKIPPED,
+        Cause.OUTSIDE,
+        Cause.STREAM,
+        Cause.LOGIN,
+    ),
 )
+# The link was never admitted.
 LEFT_OUT = (Cause.EXCLUDED, Cause.ACTION, Cause.TRAP, Cause.MALFORMED_URL, Cause.SITEMAP_UNREAD)
+# We chose not to ask, so what we have of the URL stands.
+BY_CHOICE = (Cause.EXCLUDED, Cause.ACTION, Cause.TRAP, Cause.HOST_SKIPPED)
+# Another run may succeed.
 RETRYABLE = (
     *(Cause.UNREACHABLE, Cause.CUT, Cause.TOO_SLOW, Cause.RATE_LIMITED, Cause.HOST_LOST),
     *(Cause.WORKER_LOST, Cause.ROBOTS_TXT_UNREAD),

@@ -7,17 +7,8 @@ from contextlib import contextmanager, suppress
 from http.server import SimpleHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
-from urllib.parse import unquote
 
-
-def file_at(folder: str, path: str) -> str | None:
-    """The file that a URL's path, relative to the folder, stands for: guide is also guide.html."""
-    names = [unquote(name, errors="surrogateescape") for name in path.split("/")]
-    if any(name == ".." or "/" in name for name in names):
-        return None
-    plain = "/".join([folder.rstrip("/"), *names])
-    endings = ("", ".html") if names[-1] else ("index.html", "index.htm")
-    return next(filter(os.path.isfile, (plain + ending for ending in endings)), None)
+from tcpcrawl.paths import file_at
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from typing import NoReturn
 _clean_ups: list[Callable[[], object]] = []
 _postponed: list[int] = []
 _is_cleaning = False
+_stop_requests: list[int] | None = None
 
 
 def catch_signals() -> None:
@@ -43,6 +44,23 @@ def trap(clean_up: Callable[[], object], *, on_exit: bool = True) -> Iterator[No
                 die_of(_postponed[0])
 
 
+@contextmanager
+def stopping_gently() -> Iterator[None]:
+    """Here the first Ctrl-C or TERM only asks the work to stop. It ends us after the block."""
+    global _stop_requests
+    _stop_requests = []
+    try:
+        yield
+    finally:
+        requests, _stop_requests = _stop_requests, None
+        if requests:
+            die_of(requests[0])
+
+
+def is_asked_to_stop() -> bool:
+    return bool(_stop_requests)
+
+
 def die_of(number: int) -> NoReturn:
     global _is_cleaning
     _is_cleaning = True
@@ -58,7 +76,9 @@ def die_of(number: int) -> NoReturn:
 
 
 def _on_signal(number: int, _frame: object) -> None:
-    if _is_cleaning:
+    if _stop_requests == [] and number in (signal.SIGINT, signal.SIGTERM):
+        _stop_requests.append(number)
+    elif _is_cleaning:
         _postponed.append(number)
     else:
         die_of(number)

@@ -60,6 +60,15 @@ def parse(typed: str) -> Url:
     return url
 
 
+def without_parameters(url: Url, names: tuple[str, ...]) -> Url:
+    """In the query, and in the path too, where Java puts ;jsessionid=."""
+    name = f"(?i:{'|'.join(map(re.escape, names))})"
+    path, _, query = url.target.partition("?")
+    path = re.sub(f";{name}=[^;/]*", "", path)
+    kept = re.sub(f"[&;]{name}(=[^&;]*)?(?=[&;]|$)", "", f"&{query}")[1:]
+    return parse(f"{url.origin}{path}{kept and '?'}{kept}")
+
+
 def with_scheme(typed: str) -> str:
     typed = typed.strip()
     # "localhost:8080/docs" has a port, and "me:secret@host" a password, where a scheme could be.

@@ -20,7 +20,8 @@ class SavedPage(NamedTuple):
     below_host: str
     # The rest is known only from a catalog.
     charset: str | None = None  # From the HTTP header.
-    gone: bool = False
+    is_served: bool = True
+    is_gone: bool = False
     noindex: bool = False
     is_start: bool = False
     fetched_from: str | None = None
@@ -109,7 +110,7 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
     if not os.path.exists(workspace.catalog):
         return pages
     from tcpcrawl.stages.decode import charset_in
-    from tcpcrawl.store.catalog import open_catalog
+    from tcpcrawl.store.catalog import Standing, open_catalog
 
     with open_catalog(workspace.catalog) as catalog:
         first = pages[0].path.removeprefix(f"{workspace.data}/")
@@ -117,7 +118,8 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
         facts = {
             f"{workspace.data}/{saved.path}": (
                 charset_in(saved.content_type),
-                saved.gone,
+                saved.gone == Standing.SERVED,
+                saved.gone == Standing.GONE,
                 saved.noindex,
                 saved.depth == 0,
                 saved.url,

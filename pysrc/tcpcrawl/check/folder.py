@@ -1,37 +1,56 @@
-"""A site that is still a folder: known by its public URLs, and asked for on loopback."""
+"""A site that is still a folder: known by its public URLs, and read in place."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
 from urllib.parse import quote
 
 from tcpcrawl import urls
 from tcpcrawl.errors import CommandError
-from tcpcrawl.localserver import file_at, serving
+from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.http.messages import Body, Page, Request
+from tcpcrawl.paths import file_at
 from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.urls import Url
 
+# Only what holds links needs a type.
+_TYPES = {
+    "html": "text/html",
+    "htm": "text/html",
+    "xhtml": "application/xhtml+xml",
+    "css": "text/css",
+}
+
 
 class Folder:
-    def __init__(self, path: str, public: Url, served: Url) -> None:
+    def __init__(self, path: str, public: Url) -> None:
         self._path = path
         self._public = public
-        self._served = served
 
     def pages(self) -> list[Url]:
         """All of them, whether linked or not. Hidden folders are no part of a site."""
-        names: list[str] = []
-        for folder, below, files in os.walk(self._path, onerror=_give_up):
-            below[:] = [name for name in below if not name.startswith(".")]
-            paths = (f"{folder}/{name}" for name in files if name.lower().endswith(HTML_ENDINGS))
-            names += (os.path.relpath(path, self._path) for path in paths)
-        if not names:
+        if not (names := sorted(self._names_of_pages())):
             raise CommandError(f"there is no .html or .htm page in {self._path}")
-        escaped = (quote(os.fsencode(name), safe="/:@!$&'()*+,;=") for name in sorted(names))
-        return [urls.parse(f"{self._public}{name}") for name in escaped]
+        return [self.url_of(name) for name in names]
 
-    def served_url(self, url: Url) -> Url:
-        return urls.parse(f"{self._served}{self._below(url)}")
+    def url_of(self, name: str) -> Url:
+        escaped = quote(os.fsencode(name), safe="/:@!$&'()*+,;=")
+        return urls.parse(f"{self._public}{escaped}")
+
+    def answer(self, request: Request) -> Page:
+        """What a host of static sites would answer."""
+        path, mark, query = self._below(request.url).partition("?")
+        if not (name := file_at(self._path, path)):
+            if not file_at(self._path, f"{path}/"):
+                return Page(request, 404)
+            return Page(request, 301, {"location": f"./{path.rpartition('/')[2]}/{mark}{query}"})
+        if not os.access(name, os.R_OK):
+            return Page(request, 403)
+        if not (media_type := _TYPES.get(name.rpartition(".")[2].lower())):
+            return Page(request, 200, {"content-type": "application/octet-stream"})
+        if (size := os.path.getsize(name)) > request.max_size:
+            reason = f"body larger than {request.max_size:,} bytes"
+            return Page(request, failure=Failure(Cause.OVER_LIMIT, reason))
+        return Page(request, 200, {"content-type": media_type}, Body(name, size, digest=name))
 
     def file_of(self, url: Url) -> str | None:
         found = file_at(self._path, self._below(url).partition("?")[0])
@@ -40,13 +59,16 @@ class Folder:
     def _below(self, url: Url) -> str:
         return url.target.split("/", self._public.target.count("/"))[-1]
 
-
-@contextmanager
-def open_folder(path: str, public: Url) -> Iterator[Folder]:
-    # Other users of this machine can reach the port, but cannot guess the path.
-    with serving(path, under=f"/{os.urandom(12).hex()}/") as served:
-        yield Folder(path, public, urls.parse(served))
-
-
-def _give_up(error: OSError) -> None:
-    raise error
+    def _names_of_pages(self) -> Iterator[str]:
+        """A folder that symbolic links lead to is read once, under its real name if it has one."""
+        real, linked, seen = [""], list[str](), set[str]()
+        while real or linked:
+            folder = (real or linked).pop()
+            if (place := os.path.realpath(f"{self._path}/{folder}")) in seen:
+                continue
+            seen.add(place)
+            for entry in sorted(os.scandir(place), key=lambda entry: entry.name):
+                if entry.is_dir() and not entry.name.startswith("."):
+                    (linked if entry.is_symlink() else real).append(f"{folder}{entry.name}/")
+                elif entry.name.lower().endswith(HTML_ENDINGS):
+                    yield folder + entry.name

@@ -12,6 +12,8 @@ _NOT_LINKED = "nothing links to this page"
 
 
 def summary(report: Report) -> Iterator[str]:
+    if report.partial:
+        yield "This report is partial: the walk was cut short."
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.counts.items())
     yield f"Checked {counted(len(report.links), 'link')}{verdicts and f': {verdicts}'}."
     yield f"Walked {counted(report.pages_walked, 'page')}; skipped {_tally(report.pages_skipped)}."
@@ -27,7 +29,7 @@ def _tally(by_reason: Mapping[str, int]) -> str:
 
 
 def _all_findings(report: Report) -> list[Link]:
-    return [*report.findings, *report.fixed]
+    return [*report.findings, *report.fixed, *report.not_checked]
 
 
 def _headline(link: Link) -> str:
@@ -41,7 +43,9 @@ def _lines(lines: Iterable[str]) -> str:
 
 def _as_text(report: Report, gate: Gate) -> str:
     """The worst comes last, next to the summary."""
-    lines = [f"fixed {link.url} (was {link.verdict})" for link in report.fixed]
+    lines = [f"skipped {each['url']} ({each['reason']})" for each in report.left]
+    earlier = (*report.fixed, *report.not_checked)
+    lines += (f"{link.baseline} {link.url} (was {link.verdict})" for link in earlier)
     lines += (f"{ORPHAN} {url} ({_NOT_LINKED})" for url in report.orphans)
     shown = _worth_showing(report.links) if report.pages_walked else report.links
     for link in sorted(_by_target(shown), key=lambda link: -list(Verdict).index(link.verdict)):
@@ -73,7 +77,7 @@ def _as_csv(report: Report, gate: Gate) -> str:
     from tcpcrawl.report.tables import as_csv
 
     rows: list[Iterable[object]] = [(*Link._fields[:-1], "page", "line", "file")]
-    for link in (*report.links, *report.fixed):
+    for link in (*report.links, *report.fixed, *report.not_checked):
         rows += [(*link[:-1], *each) for each in link.referrers] or [(*link[:-1], *[None] * 3)]
     rows += ((url, ORPHAN, None, _NOT_LINKED, *[None] * 5) for url in report.orphans)
     return as_csv([printable(c) if isinstance(c, str) else c for c in row] for row in rows)
@@ -132,7 +136,7 @@ def _as_github(report: Report, gate: Gate) -> str:
 def _as_html(report: Report, gate: Gate) -> str:
     from tcpcrawl.report.pages import render
 
-    shown = _by_target(_worth_showing([*report.links, *report.fixed]))
+    shown = _by_target(_worth_showing([*report.links, *report.fixed, *report.not_checked]))
     rows = [(*link[:2], link.explanation, link.baseline, link.referrers) for link in shown]
     orphans = [(url, ORPHAN, _NOT_LINKED, None, ()) for url in report.orphans]
     return render(

@@ -26,6 +26,8 @@ class Gate(NamedTuple):
         found = [counted(number, f"{new}{verdict} link") for verdict, number in failing.items()]
         if ORPHAN in self.kinds and report.orphans:
             found.append(counted(len(report.orphans), ORPHAN))
+        if report.problems and self != Gate():
+            return [*found, "too little was seen, whatever --fail-on says", *report.problems]
         return [*found, *report.problems]
 
 

@@ -1,95 +1,102 @@
 """One run of `tcpcrawl check`, from the first request to the report."""
 
-from collections import Counter
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
 
-from tcpcrawl import urls
+from tcpcrawl import trap, urls
+from tcpcrawl.check.coverage import Coverage, likely_public_links
+from tcpcrawl.check.folder import Folder
 from tcpcrawl.check.order import Order
-from tcpcrawl.check.policy import PAST_DEPTH, PAST_MAX_PAGES, CheckLinks
-from tcpcrawl.check.report import Report, Verdict
+from tcpcrawl.check.policy import PAST_DEPTH, CheckLinks
+from tcpcrawl.check.report import Link, Report, Verdict
 from tcpcrawl.check.survey import Survey
 from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.crawl.settings import Secrets
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.errors import InterruptedCrawlError
-from tcpcrawl.failures import LEFT_OUT, NOT_ASKED, Cause
 from tcpcrawl.http.messages import Fetcher
 from tcpcrawl.page.cache import PageCache
 from tcpcrawl.shell import Shell
-from tcpcrawl.stages.filetypes import kind_of
-from tcpcrawl.wording import counted
-
-_SHUT_OUT = (*NOT_ASKED, Cause.OVER_LIMIT, Cause.TOO_SLOW, Cause.PRIVATE_ADDRESS)
-# A walk that skips something for one of these reasons has not seen what it was asked to.
-_CUTS_SHORT = (PAST_MAX_PAGES, "cut off", "sitemap", "rate-limited", "body larger")
+from tcpcrawl.urls import Url
 
 
 def check(
-    order: Order, secrets: Secrets, fetcher: Fetcher, shell: Shell, show: Callable[[str], None]
+    order: Order,
+    secrets: Secrets,
+    fetcher: Fetcher,
+    shell: Shell,
+    show: Callable[[str], None],
+    remark: Callable[[str], None] = lambda line: None,
 ) -> Report:
-    """`show` is given a line of progress at each step."""
+    """`show` is given a line of progress at each step, and `remark` what a user should know."""
     settings, start = order.settings, urls.parse(order.settings.start)
-    if order.folder:
-        from tcpcrawl.check.folder import open_folder  # Its server is slow to load.
-
-    problems = []
+    folder = Folder(order.folder, start) if order.folder else None
+    files = folder.pages() if folder else []
     web = Web(settings, secrets, fetcher)
-    with open_folder(order.folder, start) if order.folder else nullcontext() as folder:
-        walk = CheckLinks(web, PageCache(shell), folder.served_url if folder else None)
-        crawl = Walk(web, walk, walk.log)
-        files = folder.pages() if folder else []
-        try:
-            for _ in crawl.steps(files):
-                show(crawl.progress())
-        except InterruptedCrawlError as error:
-            problems.append(f"the walk was cut short: {error}")
+    policy = CheckLinks(web, PageCache(shell), folder)
+    walk = Walk(web, policy, policy.log)
 
-    survey = Survey(walk, folder.file_of if folder else lambda url: None, order.all_referrers)
+    foreign: list[Url] = []
+
+    def steps() -> Iterator[None]:
+        yield from walk.steps(files)
+        foreign.extend(likely_public_links(policy))
+        yield from web.steps(map(policy.try_here, foreign))
+        web.notices += web.scope.unused_patterns()
+
+    cut_short = None
+    try:
+        for _ in steps():
+            show(walk.progress())
+            while web.notices:
+                remark(web.notices.pop(0))
+            if trap.is_asked_to_stop():
+                raise InterruptedCrawlError("stopped by a signal")
+    except InterruptedCrawlError as error:
+        cut_short = f"the walk was cut short: {error}"
+    for notice in web.notices:
+        remark(notice)
+
+    survey = Survey(policy, folder.file_of if folder else lambda url: None, order.all_referrers)
     first = None if folder else survey.add(start, order.fragment)
-    for url in (listed := files or crawl.listed):
+    for url in (listed := files or walk.listed):
         survey.add(url)
-    for key in sorted(walk.walked):
+    for key in sorted(policy.walked):
         survey.add_links_of(key)
 
-    if first and first.verdict == Verdict.UNVERIFIED:
+    coverage = Coverage(walk, policy)
+    problems = [*filter(None, [cut_short or _problem_at_the_start(order, first, policy)])]
+    problems += coverage.problems(survey.pages, web.has_login)
+    if public := policy.public_site(tried=len(foreign)):
         problems.append(
-            f"the start page is unverified: {''.join(walk.log.lost_starts) or first.explanation}"
+            f"the site's links name {public.host}, so its own pages went unchecked; "
+            f"give --base-url {public}"
         )
-    elif not first and not folder and not problems:
-        problems.append("the start page leads to a URL that is left out")
-    elif settings.depth != 0 and not walk.walked and not problems:
-        problems.append(
-            "no page was walked: " + ("".join(walk.log.lost_starts) or f"{start} is not HTML")
-        )
-    pages_skipped, links_skipped = _skipped(walk, crawl)
-    problems += (
-        f"the walk was cut short: {counted(number, 'URL')} {reason}"
-        for reason, number in (pages_skipped + links_skipped).items()
-        if reason.startswith(_CUTS_SHORT)
-    )
-    knows_all_links = settings.sitemap and not problems and PAST_DEPTH not in pages_skipped
+    coverage.links_skipped += survey.other_schemes
+    knows_all_links = settings.sitemap and not problems and PAST_DEPTH not in coverage.pages_skipped
     return Report(
         start=settings.start,
         links=survey.links(),
         pages_walked=survey.pages,
-        pages_skipped=dict(sorted(pages_skipped.items())),
-        links_skipped=dict(sorted(links_skipped.items())),
+        pages_skipped=dict(sorted(coverage.pages_skipped.items())),
+        links_skipped=dict(sorted(coverage.links_skipped.items())),
         problems=sorted(problems),
         orphans=survey.orphans_among(listed, start) if knows_all_links else (),
+        left=sorted(coverage.left, key=lambda each: each["url"]),
+        partial=cut_short is not None,
+        walked=[policy.records[key].url for key in policy.walked],
+        unasked=sorted(survey.unasked),
     )
 
 
-def _skipped(walk: CheckLinks, crawl: Walk) -> tuple[Counter[str], Counter[str]]:
-    """Pages of the site that were not walked, and links that were not asked for, by reason."""
-    pages = Counter(walk.unwalked.values())
-    links = Counter({"outside the site": len(crawl.admission.outside)})
-    for key, record in walk.records.items():
-        failure = walk.log.failures.get(key)
-        if failure and failure.cause in LEFT_OUT:
-            links[record.reason] += 1
-        elif record.status in (401, 403) or (failure and failure.cause in _SHUT_OUT):
-            url = urls.parse(record.url)
-            if walk.scope.holds(url) and not kind_of(url.path):
-                pages[record.reason] += 1
-    return pages, +links
+def _problem_at_the_start(order: Order, first: Link | None, policy: CheckLinks) -> str | None:
+    lost = "".join(policy.log.lost_starts)
+    if first and first.verdict == Verdict.UNVERIFIED:
+        return f"the start page is unverified: {lost or first.explanation}"
+    if not first and not order.folder:
+        return "the start page leads to a URL that is left out"
+    if order.walks and not policy.walked:
+        if order.settings.depth == 0:
+            return "no page was walked, as --depth is 0; --depth 1 checks the start page's links"
+        why = "all are left out" if order.folder else f"{order.settings.start} is not HTML"
+        return f"no page was walked: {lost or why}"
+    return None

@@ -1,16 +1,15 @@
 """What `check` asks for at each URL, and which pages it walks."""
 
-from collections.abc import Callable
-
+from tcpcrawl import urls
+from tcpcrawl.check.folder import Folder
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.policy import Links, Log, Policy, record_of
 from tcpcrawl.crawl.soft_404 import Soft404
-from tcpcrawl.crawl.tasks import Future, started
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import DOCUMENT_TYPES, HTML_TYPES, Page, Request
 from tcpcrawl.page.cache import PageCache
-from tcpcrawl.page.links import ROWS, PageLinks
+from tcpcrawl.page.links import Kind, PageLinks, rows_for
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 from tcpcrawl.urls import Url
@@ -18,19 +17,18 @@ from tcpcrawl.urls import Url
 PAST_MAX_PAGES = "past --max-pages"
 PAST_DEPTH = "at the limit of --depth"
 
-_ROWS = (*ROWS["browser"], "a.name", "*.id")
 _FIRST_BYTE = "Range: bytes=0-0\r\n"  # As cheap as a HEAD, and yet a GET.
 _DISLIKES_RANGES = (400, 416, 501)
 
 
 class CheckLinks(Policy):
-    def __init__(self, web: Web, cache: PageCache, served_url: Callable[[Url], Url] | None) -> None:
-        """`served_url` says where a folder's files are to be had."""
+    def __init__(self, web: Web, cache: PageCache, folder: Folder | None) -> None:
         self._settings = web.settings
         self._web = web
-        self._served_url = served_url
-        self._soft_404 = Soft404()
-        self._probe: Future[None] | None = None
+        self._folder = folder
+        self._rows = (*rows_for("browser", web.has_login), "a.name", "*.id")
+        self._soft_404 = None if folder or web.settings.depth == 0 else Soft404(web)
+        self._also_here: list[tuple[Url, str]] = []
         self.scope = web.scope
         self.cache = cache
         self.records: dict[str, VisitRecord] = {}
@@ -42,7 +40,7 @@ class CheckLinks(Policy):
 
     def is_on_site(self, url: Url) -> bool:
         scope = self.scope
-        return scope.holds(url) if self._served_url else url.host in scope.hosts
+        return scope.holds(url) if self._folder else url.host in scope.hosts
 
     async def fetch(self, visit: Visit) -> Page:
         url = visit.url
@@ -81,16 +79,16 @@ class CheckLinks(Policy):
         url, web = visit.url, self._web
         if not self.is_on_site(url):
             is_public = self._settings.reach == "web" and url.host != "127.0.0.1"
-            if self._served_url and url.host in self.scope.hosts and not is_public:
+            if self._folder and url.host in self.scope.hosts and not is_public:
                 return Page(Request(url), failure=Failure(Cause.OUTSIDE, "outside --base-url"))
             return await web.fetch(Request(url), visit.referrer)
 
-        request = Request(url, "GET", "", DOCUMENT_TYPES, _ROWS, self._settings.max_size)
-        if self._served_url:
-            page = await web.fetch(request._replace(url=self._served_url(url)))
-            return page._replace(request=request)
-        if self._probe is None and self._settings.depth != 0:
-            self._probe = started(self._soft_404.ask(url, web, request.max_size))
+        request = Request(url, "GET", "", DOCUMENT_TYPES, self._rows, self._settings.max_size)
+        if self._folder:
+            page = self._folder.answer(request)
+            return await web.extract(page) if page.body else page
+        if self._soft_404 and not visit.is_start:
+            self._soft_404.probe()  # Beside the first links, so that no page waits for it.
         if kind_of(url.path) == "binary":
             page = await web.fetch(request._replace(headers=_FIRST_BYTE), visit.referrer)
             if page.status == 206 and page.media_type not in DOCUMENT_TYPES:
@@ -100,9 +98,29 @@ class CheckLinks(Policy):
         return await web.fetch(request, visit.referrer)
 
     async def _is_soft_404(self, visit: Visit, page: Page) -> bool:
-        """Some sites answer a missing page with their home page, which is itself no error."""
-        is_home = visit.url.path.removesuffix("index.html") in ("/", self.scope.start.path)
-        if not self._probe or visit.is_start or is_home or not self.is_on_site(visit.url):
+        if not self._soft_404 or visit.is_start or not self.is_on_site(visit.url):
             return False
-        await self._probe
-        return self._soft_404.is_given_by(page)
+        return await self._soft_404.is_given_by(page)
+
+    async def try_here(self, public: Url) -> None:
+        """Notes whether this site has the page that a link names on another host."""
+        top, folders = self.scope.start.path.rpartition("/")[0], public.path.split("/")[1:]
+        for cut in range(min(len(folders), 2)):  # The site may be published in a folder.
+            path = "/".join(folders[cut:])
+            url = urls.parse(
+                f"{self.scope.start.origin}{top if cut or self._folder else ''}/{path}"
+            )
+            if not path or self.scope.filters_out(url) or self.scope.action_at(url, Kind.PAGE):
+                continue
+            request = Request(url, keep=HTML_TYPES, max_size=self._settings.max_size)
+            page = self._folder.answer(request) if self._folder else await self._web.fetch(request)
+            if page.is_ok and not (self._soft_404 and await self._soft_404.is_given_by(page)):
+                self._also_here.append((public, "".join(f"/{name}" for name in folders[:cut])))
+                return
+
+    def public_site(self, tried: int) -> Url | None:
+        """Where this site is published, if most of the links that were tried here say so."""
+        if 2 * len(self._also_here) <= tried:
+            return None
+        url, folder = min(self._also_here)
+        return urls.parse(f"{url.origin}{folder}/")

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 FORMAT = 1
+_LISTS_OF_LINKS = ("links", "fixed", "not_checked")
 
 
 class Verdict(StrEnum):
@@ -36,7 +37,7 @@ class Link(NamedTuple):
     status: int | None = None
     reason: str | None = None
     moved_to: str | None = None
-    baseline: str | None = None  # "new", "still there" or "fixed".
+    baseline: str | None = None  # "new", "still there", "fixed" or "not checked".
     referrers: Sequence[Referrer] = ()
 
     @property
@@ -54,6 +55,12 @@ class Report(NamedTuple):
     problems: Sequence[str]  # Why this check cannot pass, whatever its verdicts.
     orphans: Sequence[str] = ()
     fixed: Sequence[Link] = ()  # Findings of the baseline.
+    not_checked: Sequence[Link] = ()  # Those of which this check can say nothing.
+    left: Sequence[Mapping[str, str]] = ()  # Each with its "url" and "reason".
+    partial: bool = False
+    # These two URL lists only serve to compare with a baseline.
+    walked: Sequence[str] = ()
+    unasked: Sequence[str] = ()  # Linked, and not asked for.
 
     @property
     def findings(self) -> list[Link]:
@@ -64,11 +71,13 @@ class Report(NamedTuple):
         found = Counter(link.verdict for link in self.links)
         return {verdict: found[verdict] for verdict in Verdict if found[verdict]}
 
-    def as_json(self) -> str:
+    def as_json(self, whole: bool = False) -> str:
         """Sorted, with a line for each link and nothing of the moment, so that diffs are small."""
         fields = []
         for name, value in {"format": FORMAT, **self._asdict()}.items():
-            if name in ("links", "fixed") and value:
+            if name in ("walked", "unasked") and not whole:
+                continue
+            if name in _LISTS_OF_LINKS and value:
                 lines = ",\n".join(
                     f"    {json.dumps(_plain(link))}" for link in getattr(self, name)
                 )
@@ -84,7 +93,7 @@ class Report(NamedTuple):
             fields = json.loads(text)
             if fields.pop("format") > FORMAT:
                 raise ValueError("it was written by a newer tcpcrawl")
-            for name in ("links", "fixed"):
+            for name in fields.keys() & _LISTS_OF_LINKS:
                 fields[name] = list(map(_link_from, fields[name]))
             return cls(**fields | {"start": str(fields["start"])})
         except (LookupError, TypeError, AttributeError, RecursionError):

@@ -1,13 +1,14 @@
 """The second pass, once all is answered: every link of every walked page, with its verdict."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache
 
 from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.report import Link, Referrer, Verdict
-from tcpcrawl.check.verdicts import Answer, Judge
+from tcpcrawl.check.verdicts import Answer, Judge, flaw_in_scheme
 from tcpcrawl.page.links import Kind, PageLinks
 from tcpcrawl.page.places import places_of
 from tcpcrawl.page.source import Source
@@ -15,6 +16,7 @@ from tcpcrawl.stages.references import browser_text
 from tcpcrawl.stages.resolve import Malformed, Resolver, depends_on_page
 from tcpcrawl.urls import Url
 
+_MOST_PLACES = 1000  # Of one link in one page.
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -34,6 +36,12 @@ class Survey:
         self._settled: dict[str, set[str]] = {}
         self._identity = cache(self._identity_of)
         self.pages = 0
+        self.unasked: set[str] = set()
+        self._other_schemes: set[int] = set()  # Hashes, as a data: URL can be huge.
+
+    @property
+    def other_schemes(self) -> Counter[str]:
+        return +Counter({"neither http nor https": len(self._other_schemes)})
 
     def links(self) -> list[Link]:
         rank = {verdict: number for number, verdict in enumerate(Verdict)}
@@ -59,17 +67,21 @@ class Survey:
         raws, resolver = set(links.kinds), links.resolver
         # Asked without its fields, a form's target may well fail. Only its absence proves anything.
         for raw in (raw for raw, kind in links.kinds.items() if kind is Kind.FORM):
-            answer = self._answer_for(resolver.resolve(raw))
+            answer = self._answer_for(browser_text(raw).partition("#")[0], resolver)
             if answer and answer.link.status not in (200, 404, 410):
                 raws.remove(raw)
         to_locate = self._judged(raws, resolver, key)
         if not to_locate:
             return
         source, url, line, counted = Source(page), page.request.url, 1, 0
+        file, listed = self._file_of(url), Counter[str]()
         for place in places_of(to_locate.keys(), links, source):
             line += len(_LINE_END.findall(source.data, counted, place.start))
             counted = place.start
-            referrer = Referrer(str(url), line, self._file_of(url))
+            listed[place.raw] += 1
+            if listed[place.raw] > _MOST_PLACES:
+                continue
+            referrer = Referrer(str(url), line, file)
             self._referrers.setdefault(to_locate[place.raw].url, []).append(referrer)
 
     def orphans_among(self, pages: list[Url], start: Url) -> list[str]:
@@ -88,7 +100,7 @@ class Survey:
         for raw in raws - settled:
             address, mark, fragment = browser_text(raw).partition("#")
             if address not in answers:
-                answers[address] = self._answer_for(resolver.resolve(address.replace("&", "&amp;")))
+                answers[address] = self._answer_for(address, resolver)
             answer = answers[address]
             link = answer and self._link(answer, fragment if mark else None)
             if link and (link.verdict is not Verdict.OK or self._all_referrers):
@@ -108,10 +120,16 @@ class Survey:
     def _is_same_page(self, answer: Answer | None, own_key: str) -> bool:
         return answer is not None and self._identity(answer.end) == self._identity(own_key)
 
-    def _answer_for(self, target: Url | Malformed | None) -> Answer | None:
-        if isinstance(target, Malformed):
-            return Answer(Link(str(target), Verdict.BROKEN, reason="malformed URL"), target)
-        return target and self._judge.answer_for(target.key)
+    def _answer_for(self, address: str, resolver: Resolver) -> Answer | None:
+        target = resolver.resolve(address.replace("&", "&amp;"))
+        flaw = "malformed URL" if isinstance(target, Malformed) else None
+        if target is None and not (flaw := flaw_in_scheme(address)):
+            self._other_schemes.add(hash(address))
+        if not isinstance(target, Url):
+            return Answer(Link(address, Verdict.BROKEN, reason=flaw), address) if flaw else None
+        if not (answer := self._judge.answer_for(target.key)):
+            self.unasked.add(str(target))
+        return answer
 
     def _link(self, answer: Answer, fragment: str | None) -> Link:
         name = (answer.link.url, fragment)

@@ -103,3 +103,16 @@ class Judge:
             return None
         forwards = PageLinks(page, self._walk.scope.rules).forwards
         return None if forwards else set(map(decode_attribute, rows.ids(page.rows.text)))
+
+
+def flaw_in_scheme(link: str) -> str | None:
+    """For a link that is neither http nor https. Most such are fine, as mailto: is."""
+    scheme, _, rest = link[:100].lower().partition(":")
+    if scheme == "file" or len(scheme) == 1:  # C: is a drive.
+        return "a file on its author's own disk"
+    if rest.startswith("/") and scheme != "tftp":
+        from difflib import get_close_matches
+
+        if meant := get_close_matches(scheme, ("https", "http"), cutoff=0.75):
+            return f"{scheme}: is a misspelling of {meant[0]}:"
+    return None

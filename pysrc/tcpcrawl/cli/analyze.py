@@ -164,9 +164,14 @@ def _pages_for(options: Namespace, workspace: Workspace) -> tuple[list[SavedPage
         page = one_page(workspace, options.subject)
         return [page], page.path
     found = all_pages(workspace, options.subject)
-    present = [page for page in found if not page.gone]
+    present = [page for page in found if page.is_served]
     pages = [page for page in present if not (page.noindex and options.option == _LEXICON)]
-    left_out = {"gone": len(found) - len(present), "marked noindex": len(present) - len(pages)}
+    gone = sum(page.is_gone for page in found)
+    left_out = {
+        "gone": gone,
+        "not served in the latest crawl": len(found) - len(present) - gone,
+        "marked noindex": len(present) - len(pages),
+    }
     note = " and ".join(f"{number:,} {why}" for why, number in left_out.items() if number)
     if not pages:
         raise CommandError(f"no pages are left to read: {note}")

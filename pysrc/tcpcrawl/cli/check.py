@@ -3,15 +3,16 @@
 import os
 import re
 from argparse import Namespace
-from collections.abc import Callable
+from contextlib import nullcontext
 
+from tcpcrawl import urls
 from tcpcrawl.check.baseline import held_against, read_baseline
 from tcpcrawl.check.formats import FORMATS, summary
 from tcpcrawl.check.gate import Gate, gate_from
 from tcpcrawl.check.job import check
 from tcpcrawl.check.order import Order
 from tcpcrawl.check.report import Report
-from tcpcrawl.cli import walk
+from tcpcrawl.cli import start, walk
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.engines import engine_named
@@ -19,7 +20,7 @@ from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
 from tcpcrawl.store.files import whole_file
-from tcpcrawl.trap import trap
+from tcpcrawl.trap import stopping_gently, trap
 
 _STAND_IN = "http://127.0.0.1"  # For a folder's public host. With no port, reports stay the same.
 
@@ -41,7 +42,7 @@ def make_parser(program: str) -> Parser:
     add("subject", metavar="URL | FOLDER", help="http:// may be left out")
     add("-r", "--recursive", action="store_true", help="walk all pages in and below URL's folder")
     add("--internal-only", action="store_true", help="leave links to other hosts unchecked")
-    add("--base-url", metavar="URL", help="where FOLDER will be published")
+    add("--base-url", metavar="URL", help="where FOLDER, or the site at URL, will be published")
     add("--format", type=str.lower, choices=FORMATS, default="text", help="(default: text)")
     add("--output", metavar="FILE", help="write the report here, not to stdout")
     add("--baseline", metavar="FILE", help="an earlier JSON report, to tell what is new")
@@ -58,7 +59,7 @@ def make_parser(program: str) -> Parser:
     walk.add_options(
         parser,
         "what to walk",
-        "--depth --order --include --exclude --max-pages --max-size --sitemap",
+        f"--depth --order --max-pages --max-size --sitemap {walk.WHICH_URLS}",
     )
     walk.add_options(parser, "manners", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")
@@ -67,9 +68,16 @@ def make_parser(program: str) -> Parser:
 
 def run(options: Namespace, program: str) -> None:
     order, secrets = _order_from(options)
-    broker = getattr(options, "broker", None)
     baseline = read_baseline(options.baseline) if options.baseline else None
     console = Console(options.quiet)
+    with stopping_gently() if not options.remote else nullcontext():
+        _report(options, order, secrets, baseline, console)
+
+
+def _report(
+    options: Namespace, order: Order, secrets: Secrets, baseline: Report | None, console: Console
+) -> None:
+    broker = getattr(options, "broker", None)
     with whole_file(options.output) as output:
         with trap(console.clear_progress):
             if broker is not None and options.remote:
@@ -96,12 +104,11 @@ def check_here(
     engine_name: str,
     broker: str | None,
     console: Console,
-    show: Callable[[str], None] | None = None,
 ) -> Report:
     with open_shell() as shell:
         engine = engine_named(engine_name, shell)
         with walk.open_fetcher(broker, order.settings, engine, console) as fetcher:
-            return check(order, secrets, fetcher, shell, show or console.show_progress)
+            return check(order, secrets, fetcher, shell, console.show_progress, console.aside)
 
 
 def _order_from(options: Namespace) -> tuple[Order, Secrets]:
@@ -112,7 +119,7 @@ def _order_from(options: Namespace) -> tuple[Order, Secrets]:
         subject = subject.partition("#")[0].partition("?")[0].removesuffix("/") + "/"
     elif os.path.isfile(subject):
         raise UsageError(f"{subject} is a file; give the folder of its site")
-    elif base or re.match("[.~]|/(?!/)", subject):
+    elif re.match("[.~]|/(?!/)", subject) or (base and not re.search("[.:]|^localhost", subject)):
         raise UsageError(f"there is no folder {subject}")
     if folder and "broker" in options:
         raise UsageError("a folder cannot be checked through --broker")
@@ -127,5 +134,10 @@ def _order_from(options: Namespace) -> tuple[Order, Secrets]:
     usual = Settings(
         "", None if walks else 0, links="browser", reach=reach, command="tcpcrawl check"
     )
+    if base and not folder:
+        public = start.parse_url(
+            f"{urls.parse(chosen['start']).origin}{base}" if base[0] == "/" else base
+        )[0]
+        chosen["public_url"] = public.partition("?")[0].removesuffix("/") + "/"
     fragment = subject.strip().partition("#")[2] if "#" in subject else None
-    return Order(usual._replace(**chosen), fragment, folder, options.verbose), secrets
+    return Order(usual._replace(**chosen), fragment, folder, options.verbose, bool(walks)), secrets

@@ -47,7 +47,10 @@ def run(options: Namespace, program: str) -> None:
             return
         if not last or not is_running:
             raise CommandError(f"no crawl is running in {workspace.root}")
-        host = _known_host(options.host, catalog, last) if options.command == "skip" else ""
+        host = ""
+        if options.command == "skip":
+            Inbox(workspace.root, last.scratch).send("note")  # A host may be only in the queue.
+            host = _known_host(options.host, catalog, last)
 
     Inbox(workspace.root, last.scratch).send(options.command, host)
     while options.command == "stop" and workspace.is_locked():
@@ -81,16 +84,15 @@ def _resume_command(last: CrawlRun, workspace: Workspace) -> str:
 
 def _known_host(typed: str, catalog: Catalog, last: CrawlRun) -> str:
     """The host as the crawl spells it. The port may be left out."""
-    known = list(
-        dict.fromkeys(
-            [*catalog.recent_hosts(), urls.parse(json.loads(last.settings)["start"]).host]
-        )
-    )
+    settings = Settings.from_json(last.settings)
+    ahead = (settings.start, *settings.more_starts, *catalog.pending_urls())
+    known = list(dict.fromkeys([*catalog.recent_hosts(), *(urls.parse(url).host for url in ahead)]))
     try:
         wanted = urls.parse(typed).host
     except ValueError:
         raise UsageError(f"{typed!r} is not a host") from None
-    for host in known:
+    for host in (*known, *catalog.hosts()):
         if wanted in (host, host.rpartition(":")[0]):
             return host
-    raise CommandError(f"the crawl has not asked {wanted}; its hosts are {', '.join(known)}")
+    some = ", ".join(known[:10])
+    raise CommandError(f"the crawl has not asked {wanted}; its hosts are {some}")

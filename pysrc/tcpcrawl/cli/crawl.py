@@ -31,8 +31,7 @@ def make_parser(program: str) -> Parser:
     walk.add_options(
         parser,
         "what to fetch",
-        "--order --links --include --exclude --max-pages --max-size --sitemap --no-redirects "
-        "--prune",
+        f"--order --links --max-pages --max-size --sitemap --no-redirects --prune {walk.WHICH_URLS}",
     )
     walk.add_options(parser, "manners", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")

@@ -76,7 +76,7 @@ def make_parser(program: str) -> Parser:
         metavar="SECONDS",
         help="before each file (default: 0.2-1)",
     )
-    walk.add_options(parser, "what to fetch", "--max-pages --depth --include --exclude --max-size")
+    walk.add_options(parser, "what to fetch", f"--max-pages --depth --max-size {walk.WHICH_URLS}")
     walk.add_options(parser, "manners", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")
     return parser

@@ -8,7 +8,12 @@ from tcpcrawl.cli import saving, walk
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.mirror.job import Mirror
+from tcpcrawl.mirror.journal import undo
+from tcpcrawl.mirror.summary import some_of
+from tcpcrawl.report.console import Console
+from tcpcrawl.store.catalog import State, open_catalog
 from tcpcrawl.store.workspace import Workspace
+from tcpcrawl.wording import counted
 
 _DESCRIPTION = """\
 Copies all in and below URL's folder into DIR, with links that work from disk
@@ -17,6 +22,7 @@ _EXAMPLES = """\
   PROGRAM example.org/docs/ docs
   PROGRAM example.org/docs/ docs --requisites    with styles and images from anywhere
   PROGRAM example.org/docs/ docs --prune         update, and drop what is gone
+  PROGRAM --undo docs                            take the last update back
   PROGRAM --resume docs                          go on after any kind of stop"""
 _DEFAULTS = {
     "command": "tcpcrawl mirror",
@@ -40,8 +46,10 @@ def make_parser(program: str) -> Parser:
         default=SUPPRESS,
         help="also record the crawl as WARC; compressed if FILE ends in .gz",
     )
+    add("--force", action="store_true", help="update even if the site does not seem itself")
+    add("--undo", action="store_true", help="bring back what DIR's last update replaced or removed")
     saving.add_options(parser)
-    names = "--depth --requisites --include --exclude --max-size --sitemap --prune"
+    names = f"--depth --requisites --max-pages --max-size --sitemap --prune {walk.WHICH_URLS}"
     walk.add_options(parser, "what to fetch", names, max_size="10G")
     walk.add_options(parser, "manners", walk.MANNERS)
     walk.add_options(parser, "connecting", walk.CONNECTING)
@@ -50,15 +58,34 @@ def make_parser(program: str) -> Parser:
 
 def run(options: Namespace, program: str) -> None:
     url, folder = options.url, options.folder
-    if options.resume and folder is None:
+    if (options.resume or options.undo) and folder is None:
         url, folder = None, url
     if not folder:
-        raise UsageError(f"{'DIR is' if url or options.resume else 'URL and DIR are'} missing")
+        raise UsageError(
+            f"{'DIR is' if url or options.resume or options.undo else 'URL and DIR are'} missing"
+        )
+    if options.undo:
+        if url or options.resume:
+            raise UsageError("--undo takes DIR alone")
+        _undo(Workspace(folder, for_mirror=True), Console(options.quiet))
+        return
     if "warc" in options and not find_spec("warcio"):
         raise CommandError("--warc needs warcio; in tcpcrawl's folder, run: pip install '.[warc]'")
     chosen, secrets = walk.chosen_by(options, url)
     chosen["job_options"] = {
         name: getattr(options, name) for name in ("skeleton", "warc") if name in options
     }
+    chosen["job_options"]["force"] = options.force  # A resumed run does not inherit it.
     workspace = Workspace(folder, for_mirror=True)
     saving.run(Mirror, options, program, workspace, _DEFAULTS, chosen, secrets)
+
+
+def _undo(workspace: Workspace, console: Console) -> None:
+    assert workspace.mirror
+    path = workspace.existing_catalog()
+    with workspace.locked(), open_catalog(path, to_write=True) as catalog:
+        changed, edited = undo(workspace.mirror, catalog)
+        catalog.set_state(State.COMPLETE)  # No update is left to resume.
+    console.say(f"Took back the last update, in {counted(changed, 'file')}: {workspace.mirror}")
+    if edited:
+        console.say(f"  left as you changed them: {some_of(edited)}")

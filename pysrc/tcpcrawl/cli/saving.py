@@ -60,7 +60,7 @@ def run(
             trap(console.clear_progress),
             workspace.locked(),
             open_shell(workspace.root) as shell,
-            open_catalog(workspace.catalog) as catalog,
+            open_catalog(workspace.catalog, to_write=True) as catalog,
             walk.open_fetcher(
                 getattr(options, "broker", None),
                 settings,

@@ -72,7 +72,7 @@ def _check(
         fetcher = LocalFetcher(
             engine_named(engine, shell), router, settings.connections, settings.timeout
         )
-        return check(order, Secrets(), fetcher, shell, show).as_json()
+        return check(order, Secrets(), fetcher, shell, show).as_json(whole=True)
 
 
 def _vet(order: Order) -> None:

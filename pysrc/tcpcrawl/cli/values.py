@@ -65,6 +65,12 @@ def pattern(text: str) -> str:
     return text
 
 
+def parameter(text: str) -> str:
+    if not re.fullmatch(r"[^\s&;=?#]+", name := text.strip().strip("?&=")):
+        raise ArgumentTypeError(f"{text!r} is not the name of one parameter, like PHPSESSID")
+    return name
+
+
 def header(text: str) -> tuple[str, str]:
     """The value may be a secret, so no message shows it."""
     found = re.fullmatch(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+):[ \t]*([^\x00-\x08\x0a-\x1f]*)", text)

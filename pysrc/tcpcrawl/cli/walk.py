@@ -40,6 +40,17 @@ _OPTIONS = {
     },
     "--include": _valued("REGEX", values.pattern, "follow only URLs that match", action="append"),
     "--exclude": _valued("REGEX", values.pattern, "follow no URL that matches", action="append"),
+    "--strip-param": _valued(
+        "NAME",
+        values.parameter,
+        "drop it from every URL, like a session ID",
+        action="append",
+        dest="strip_params",
+    ),
+    "--follow": _valued(
+        "REGEX", values.pattern, "follow URLs that match, though they seem to act", action="append"
+    ),
+    "--follow-traps": _switch("go on where URLs bring nothing new", turns_off="cut_traps"),
     "--max-pages": _valued("N", values.whole_number, "stop after N pages"),
     "--max-size": _valued("SIZE", values.size, "refuse a larger body (default: {max_size})"),
     "--sitemap": _switch("also start from the pages in the site's sitemaps"),
@@ -64,6 +75,7 @@ _OPTIONS = {
     "--broker": _valued("URL", str, "let robots do the fetching, through this Redis server"),
 }
 LARGEST_DOWNLOAD = 10**10  # For the commands that take files of any type.
+WHICH_URLS = "--include --exclude --strip-param --follow --follow-traps"
 MANNERS = "--delay --connections --window --contact --ignore-robots"
 CONNECTING = "--timeout --header --ca-file --insecure"
 

@@ -9,7 +9,9 @@ from tcpcrawl.crawl.policy import Log, Policy
 from tcpcrawl.crawl.redirects import after_redirect
 from tcpcrawl.crawl.scope import Admission
 from tcpcrawl.crawl.tasks import advance
+from tcpcrawl.crawl.traps import Traps
 from tcpcrawl.crawl.web import MAX_UNDER_WAY, Web
+from tcpcrawl.http.messages import Page, Request
 from tcpcrawl.urls import Url
 
 
@@ -26,9 +28,9 @@ class Walk:
 
     async def _visit(self, ticket: int, visit: Visit) -> None:
         cookies_sent = self._web.cookies.version
-        page = await self._policy.fetch(visit)
+        page = await self._fetch(visit)
         found: list[Visit] = []
-        if page.location and self._settings.redirects:
+        if page.location and not page.failure and self._settings.redirects:
             cookies = (cookies_sent, self._web.cookies.version)
             found = after_redirect(visit, page, cookies, self.admission, self._log)
         elif not page.is_ok:
@@ -37,6 +39,7 @@ class Walk:
             if visit.is_start and self._settings.sitemap:
                 found = await self._listed_in_sitemaps(visit)
             found += self.admission.admit(self._policy.links_of(visit, page), visit, page)
+            found = self._traps.marked(found, visit, page) if self._traps else found
         self.frontier.finish(ticket, found)
         self._done += 1
 
@@ -58,6 +61,9 @@ class Walk:
         self.frontier = usual if frontier is None else frontier
         self.admission = Admission(web.scope, self.frontier, log, web.narrator)
         self.listed: list[Url] = []  # In the sitemaps.
+        # With a finite DEPTH, ./crawler visits every level, as the lab says.
+        is_bounded = web.settings.command == "crawler" and web.settings.depth is not None
+        self._traps = Traps() if web.settings.cut_traps and not is_bounded else None
         self._began = time.monotonic()
         self._done = 0
 
@@ -73,10 +79,16 @@ class Walk:
             f"{'  paused' if self._web.scheduler.paused else ''}"
         )
 
+    async def _fetch(self, visit: Visit) -> Page:
+        if self._traps and (trap := self._traps.objection_to(visit)):
+            return Page(Request(visit.url), failure=trap)
+        return self._web.minding_logins(await self._policy.fetch(visit), visit.is_start)
+
     def _first_visits(self, seeds: Sequence[Url]) -> list[Visit]:
         """Seeds take the place of the start pages. To lose one is no worse than a broken link."""
         starts = map(self._web.scope.rules.apply, seeds or self._web.scope.starts)
-        return [Visit(url, 0, is_start=not seeds, score=inf) for url in starts]
+        visits = (Visit(url, 0, is_start=not seeds, score=inf) for url in starts)
+        return [each for each in visits if each.is_start or not self.admission.objection_to(each)]
 
     def _take(self) -> list[tuple[int, Visit]]:
         """A few at a time, so that the first requests are on their way while the rest start."""
@@ -98,6 +110,7 @@ class Walk:
         listing = await listed_pages(start.url, self._web.client, self._web.robots_txt)
         for url, failure in listing.problems:
             self.admission.turn_away(str(url), failure)
-        self.listed = [url for url in listing.pages if self.admission.is_inside(url)]
-        visits = (Visit(self._web.scope.rules.apply(url), depth=0) for url in self.listed)
+        listed = map(self._web.scope.rules.apply, listing.pages)
+        self.listed = [url for url in listed if self.admission.is_inside(url)]
+        visits = (Visit(url, depth=0) for url in self.listed)
         return [visit for visit in visits if not self.admission.objection_to(visit)]

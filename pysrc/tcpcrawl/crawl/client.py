@@ -27,7 +27,8 @@ class Client:
         if len(url.key) > LONGEST_URL:
             reason = f"URL longer than {LONGEST_URL:,} bytes"
             return Page(request, failure=Failure(Cause.OVER_LIMIT, reason))
-        if page := self._internal_pages.pop(str(url), None):  # A page links to robots.txt, say.
+        page = self._internal_pages.pop(str(url), None)  # A page links to robots.txt, say.
+        if page and (not page.body or page.body.size <= request.max_size):
             body = page.body if page.media_type.startswith(request.keep) else None
             return await self._scheduler.extract(page._replace(request=request, body=body))
 

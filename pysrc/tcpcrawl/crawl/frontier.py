@@ -13,7 +13,7 @@ class Visit(NamedTuple):
     depth: int
     referrer: Url | None = None
     chain: tuple[tuple[Url, int], ...] = ()  # Redirects so far, each with its version of cookies.
-    streak: int = 0  # See traps.py.
+    is_from_stale_page: bool = False  # See traps.py.
     is_start: bool = False
     is_part: bool = False  # Its referrer needs it in order to be shown, as it does an image.
     score: float = 0  # These two are for a focused crawl.

@@ -10,6 +10,7 @@ from tcpcrawl.stages.route import basic_auth
 from tcpcrawl.urls import Url
 
 AGENT = "tcpcrawl"
+_NO_LOGIN = {"User-Agent", "Accept", "Accept-Language", "From", "Referer", "Cache-Control"}
 
 
 class Identity:
@@ -23,9 +24,13 @@ class Identity:
         if login := secrets.login or login_in_netrc(start.hostname):
             private["Authorization"] = basic_auth(*login)
         private |= {name.title(): value for name, value in secrets.headers}
+        self.has_login = bool(secrets.cookies or private.keys() - _NO_LOGIN)
         self._own_cookie = _as_sent(private.pop("Cookie", ""))
         self._has_own_referrer = "Referer" in private
         self._public, self._private = _lines(public), _lines(private)
+
+    def logs_in_at(self, url: Url) -> bool:
+        return self.has_login and url.origin in self._home
 
     def headers_for(self, url: Url, referrer: Url | None) -> str:
         is_home = url.origin in self._home

@@ -13,6 +13,7 @@ from tcpcrawl.http.messages import Fetcher, Page, Request
 
 _FIRST_PENALTY = 0.05  # Seconds between requests, once a host has said that it is busy.
 _WORST_PENALTY = 2.0
+_LONG_WAIT = 5
 _Turn = tuple[Request, Future[Failure | None]]
 
 
@@ -23,6 +24,8 @@ class Scheduler:
         self._window = settings.window
         self._queues: dict[str, deque[_Turn]] = {}
         self._submitted: dict[int, Future[Page]] = {}
+        self._in_flight: dict[int, Request] = {}
+        self._announced: set[str] = set()
         self._alarms: list[tuple[float, int, Future[None]]] = []
         self._tickets = count()
         self.hosts: defaultdict[str, Host] = defaultdict(lambda: Host(settings.delay))
@@ -54,7 +57,9 @@ class Scheduler:
             self._expects_many = False
             if not host.has_delay:
                 self._fetcher.warm_up(request.url)
+        self._in_flight[ticket] = request
         page = await reply
+        del self._in_flight[ticket]
         host.on_reply()
         return page
 
@@ -70,7 +75,20 @@ class Scheduler:
         return alarm
 
     def skip(self, host: str) -> None:
-        self.hosts[host].verdict = Failure(Cause.HOST_SKIPPED, "host skipped on request")
+        """Its requests under way end now too. Their replies are dropped."""
+        skipped = self.hosts[host].verdict = Failure(Cause.HOST_SKIPPED, "host skipped on request")
+        for ticket, request in list(self._in_flight.items()):
+            if request.url.host == host:
+                self._submitted.pop(ticket).set(Page(request, failure=skipped))
+
+    def new_long_waits(self) -> list[str]:
+        """A line for each host that has just begun to keep us waiting, once."""
+        now, lines = time.monotonic(), []
+        for name in self._queues.keys() - self._announced:
+            if (seconds := self.hosts[name].not_before - now) > _LONG_WAIT:
+                self._announced.add(name)
+                lines.append(f"Waiting {seconds:,.0f} s before the next request to {name}.")
+        return lines
 
     def step(self, longest: float) -> None:
         """Send what may go, wait at most this long, and resume the tasks that have news."""
@@ -80,7 +98,8 @@ class Scheduler:
         wake_ups += [when for name in self._queues if (when := self.hosts[name].not_before) > now]
         timeout = 0 if has_ended_tasks else max(0, min([now + longest, *wake_ups]) - now)
         for ticket, page in self._fetcher.poll(timeout):
-            self._submitted.pop(ticket).set(page)
+            if reply := self._submitted.pop(ticket, None):
+                reply.set(page)
         while self._alarms and self._alarms[0][0] <= time.monotonic():
             heapq.heappop(self._alarms)[2].set(None)
 

@@ -13,6 +13,7 @@ from tcpcrawl.store.catalog import Outcome, VisitRecord
 _ADVICE = {
     Cause.FORBIDDEN: "; for a site of your own, use --ignore-robots",
     Cause.ROBOTS_TXT_UNREAD: "; for a site of your own, use --ignore-robots",
+    Cause.LOGIN: "; give a login that has not expired, with --header or --cookies",
     Cause.BAD_CERTIFICATE: "; to trust an authority of your own, use --ca-file",
 }
 

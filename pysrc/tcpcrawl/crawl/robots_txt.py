@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import AGENT
 from tcpcrawl.crawl.pace import Scheduler
+from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.tasks import Future, advance
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
 from tcpcrawl.http.messages import Page
@@ -21,6 +22,7 @@ META_ROWS = ("meta.name", "meta.content")
 
 _MAX_SIZE = 20_000_000
 _PARSED_SIZE = 512 * 1024
+_LONGEST_OUTSIDE_DELAY = 30  # Seconds. No link to another host is worth more.
 _LIFETIME = 24 * 3600
 _FORBIDDEN = Failure(Cause.FORBIDDEN, "forbidden by robots.txt")
 _AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
@@ -54,14 +56,19 @@ def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
 
 
 class RobotsTxt:
-    def __init__(self, client: Client, scheduler: Scheduler, exempt: Callable[[str], bool]) -> None:
+    def __init__(self, client: Client, scheduler: Scheduler, scope: Scope, obey: bool) -> None:
+        """Even without `obey`, other hosts than the scope's own are obeyed."""
         self._client = client
         self._scheduler = scheduler
-        self._is_exempt = exempt  # Given a host.
+        self._scope = scope
+        self._obey = obey
         self._known: dict[str, tuple[float, Future[Rules]]] = {}
 
     async def objection_to(self, url: Url) -> Failure | None:
         return None if self._is_exempt(url.host) else (await self.rules_at(url)).objection(url)
+
+    def _is_exempt(self, host: str) -> bool:
+        return not self._obey and host in self._scope.hosts
 
     def rules_at(self, url: Url) -> Future[Rules]:
         expiry, rules = self._known.get(url.origin, (0, None))
@@ -74,7 +81,12 @@ class RobotsTxt:
     async def _read(self, url: Url, result: Future[Rules]) -> None:
         robots_txt = Url(url.scheme, url.host, "/robots.txt", f"{url.host}/robots.txt")
         rules = _rules_from(await self._client.internal_fetch(robots_txt, _MAX_SIZE), robots_txt)
-        if rules.delay and not self._is_exempt(url.host):
+        if rules.delay > _LONGEST_OUTSIDE_DELAY and url.host not in self._scope.hosts:
+            slow = Failure(
+                Cause.FORBIDDEN, f"robots.txt asks for {rules.delay:,g} s between requests"
+            )
+            rules = Rules(lambda url: slow)
+        elif rules.delay and not self._is_exempt(url.host):
             host = self._scheduler.hosts[url.host]
             host.crawl_delay = rules.delay
             host.hold_off(rules.delay)

@@ -1,19 +1,21 @@
 """Which URLs belong to a crawl, and which links become visits."""
 
 import re
+from collections.abc import Callable
 
 from tcpcrawl import urls
+from tcpcrawl.crawl import actions
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import Links, Log, record_of
 from tcpcrawl.crawl.settings import Settings
-from tcpcrawl.crawl.traps import streak_to, trap_at
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Page
-from tcpcrawl.page.links import Link
+from tcpcrawl.page.links import Kind, Link
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.stages.resolve import Malformed
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 from tcpcrawl.urls import Url
+from tcpcrawl.wording import shell_word
 
 _MALFORMED = Failure(Cause.MALFORMED_URL, "malformed URL")
 
@@ -21,9 +23,12 @@ _MALFORMED = Failure(Cause.MALFORMED_URL, "malformed URL")
 class Scope:
     """The start page's host and folder, narrowed by --include and --exclude."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, logs_in_at: Callable[[Url], bool]) -> None:
+        self._logs_in_at = logs_in_at
+        self._follow = [re.compile(pattern) for pattern in settings.follow]
         self._include = [re.compile(pattern) for pattern in settings.include]
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
+        self._unused = dict.fromkeys(self._exclude)
         self.rules = settings.url_rules
         self._reach = settings.reach
         self._requisites = settings.requisites
@@ -49,11 +54,23 @@ class Scope:
         return url.host in self.hosts if self._reach == "host" else self.holds(url)
 
     def filters_out(self, url: Url) -> Failure | None:
-        if self._exclude and _matches(self._exclude, url):
+        if self._exclude and (matching := _matches(self._exclude, url)):
+            for pattern in matching:
+                self._unused.pop(pattern, None)
             return Failure(Cause.EXCLUDED, "matched by --exclude")
         if self._include and not _matches(self._include, url):
             return Failure(Cause.EXCLUDED, "not matched by --include")
         return None
+
+    def action_at(self, url: Url, kind: Kind) -> Failure | None:
+        if kind is Kind.ACTION:
+            objection: Failure | None = actions.MARKED
+        else:
+            objection = actions.objection_with_login(url, kind) if self._logs_in_at(url) else None
+        return None if objection and _matches(self._follow, url) else objection
+
+    def unused_patterns(self) -> list[str]:
+        return [f"--exclude {shell_word(each.pattern)} matched no URL." for each in self._unused]
 
     def _place(self, start: Url) -> None:
         self.start = start
@@ -100,9 +117,10 @@ class Admission:
             return "already seen"
         if not self.is_inside(url, is_part):
             return "outside the start page's host or folder"
-        streak = streak_to(url, referrer, source.streak)
-        visit = Visit(url, depth, referrer, (), streak, False, is_part, *link[-2:])
-        return self.objection_to(visit) or visit
+        visit = Visit(
+            url, depth, referrer, (), False, False, is_part, link.score, link.held_keyword
+        )
+        return self.objection_to(visit, link.kind) or visit
 
     def is_inside(self, url: Url, is_part: bool = False) -> bool:
         if self.scope.reaches(url, is_part):
@@ -112,10 +130,12 @@ class Admission:
             self.outside_parts.add(url.key)
         return False
 
-    def objection_to(self, visit: Visit) -> str | None:
+    def objection_to(self, visit: Visit, kind: Kind | None = None) -> str | None:
         if visit.url.key in self._frontier:
             return None
-        failure = self.scope.filters_out(visit.url) or trap_at(visit.url, visit.streak)
+        failure = self.scope.filters_out(visit.url) or self.scope.action_at(
+            visit.url, kind or (Kind.PART if visit.is_part else Kind.PAGE)
+        )
         return failure and self._log_once(record_of(visit, Outcome.SKIPPED), failure)
 
     def turn_away(self, text: str, failure: Failure, depth: int = 0, referrer: str = "") -> str:
@@ -129,9 +149,9 @@ class Admission:
         return failure.reason
 
 
-def _matches(patterns: list[re.Pattern[str]], url: Url) -> bool:
+def _matches(patterns: list[re.Pattern[str]], url: Url) -> list[re.Pattern[str]]:
     """Against the whole URL and the path alone, escaped or not, as users will try all four."""
     from urllib.parse import unquote
 
     forms = {form for text in (str(url), url.target) for form in (text, unquote(text))}
-    return any(pattern.search(form) for pattern in patterns for form in forms)
+    return [pattern for pattern in patterns if any(map(pattern.search, forms))]

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from tcpcrawl import urls
 from tcpcrawl.stages.resolve import UrlRules
 
 _STORED_NAME = "aims"  # Of job_options, in the catalog.
@@ -33,12 +34,25 @@ class Settings(NamedTuple):
     more_starts: Sequence[str] = ()
     reach: str = "folder"  # How far from a start page a request may go; or "host", or "web".
     requisites: bool = False  # What a page needs in order to be shown may be anywhere.
+    strip_params: Sequence[str] = ()
+    follow: Sequence[str] = ()  # Patterns for links that are followed though they seem to act.
+    cut_traps: bool = True
+    public_url: str | None = None  # Where the site under the start URL will be published.
     command: str = "crawler"  # Whose crawl it is, and what only that command has a use for.
     job_options: Mapping[str, Any] = {}
 
     @property
     def url_rules(self) -> UrlRules:
-        return UrlRules(self.links != "browser", by_scheme=self.command == "tcpcrawl check")
+        preview = None
+        if self.public_url:
+            public, start = urls.parse(self.public_url), urls.parse(self.start)
+            same_path = start.path.startswith(public.path) and public.path
+            preview = (
+                public,
+                urls.parse(start.origin + (same_path or start.path.rpartition("/")[0] + "/")),
+            )
+        is_check = self.command == "tcpcrawl check"
+        return UrlRules(self.links != "browser", is_check, tuple(self.strip_params), preview)
 
     def as_json(self) -> str:
         fields = self._asdict()
@@ -56,3 +70,4 @@ class Secrets(NamedTuple):
 
     headers: Sequence[tuple[str, str]] = ()
     login: tuple[str, str] | None = None
+    cookies: str = ""  # A file's, as curl and browsers export them.

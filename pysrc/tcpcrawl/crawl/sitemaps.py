@@ -23,9 +23,10 @@ class Listing(NamedTuple):
 
 
 async def listed_pages(start: Url, client: Client, robots_txt: RobotsTxt) -> Listing:
-    """From the sitemaps that robots.txt names, or else /sitemap.xml. Other hosts are not asked."""
+    """From the sitemaps that robots.txt names, or else /sitemap.xml. An index stays on its host."""
     named = (await robots_txt.rules_at(start)).sitemaps or ["/sitemap.xml"]
     waiting = deque(_resolved(start, list(named)))
+    hosts = {start.host, *(url.host for url in waiting)}
     seen: set[str] = set()
     listing = Listing([], [])
     while waiting:
@@ -34,7 +35,7 @@ async def listed_pages(start: Url, client: Client, robots_txt: RobotsTxt) -> Lis
             continue
         seen.add(url.key)
         try:
-            if url.host != start.host:
+            if url.host not in hosts:
                 raise ValueError("on another host")
             if len(seen) > _MAX_SITEMAPS:
                 raise ValueError(f"more than {_MAX_SITEMAPS:,} sitemaps")

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import Identity
 from tcpcrawl.crawl.pace import Scheduler
 from tcpcrawl.crawl.robots_txt import RobotsTxt
 from tcpcrawl.crawl.scope import Scope
+from tcpcrawl.crawl.session import Session, is_login_form, is_login_url, login_redirect_in
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Task, started
 from tcpcrawl.errors import InterruptedCrawlError
-from tcpcrawl.failures import Cause
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Fetcher, Page, Request
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.urls import Url
@@ -32,26 +34,44 @@ class Web:
         """robots.txt is for crawls, not for one request by a person."""
         self.settings = settings
         self.narrator = narrator
-        self.scope = Scope(settings)
+        self.notices: list[str] = []  # For the user. The job shows them, and takes them off.
         self.scheduler = Scheduler(fetcher, settings)
-        identity = Identity(self.scope.start, settings.contact, secrets)
+        identity = Identity(urls.parse(settings.start), settings.contact, secrets)
+        self.scope = Scope(settings, identity.logs_in_at)
+        self.has_login = identity.has_login
+        # With no login, ./crawler and fetch take a login page for any other, as the lab says.
+        self._minds_logins = is_crawl and (self.has_login or settings.command != "crawler")
+        self._logs_in_at = identity.logs_in_at
         self.cookies = identity.cookies
         self.client = Client(self.scheduler, identity, settings.timeout)
-        self.robots_txt = RobotsTxt(
-            self.client,
-            self.scheduler,
-            lambda host: not is_crawl or (not settings.obey_robots and host in self.scope.hosts),
-        )
+        self._session = Session(self.client, settings.max_size)
+        self._is_crawl = is_crawl
+        self.robots_txt = RobotsTxt(self.client, self.scheduler, self.scope, settings.obey_robots)
 
     async def fetch(self, request: Request, referrer: Url | None = None) -> Page:
-        if objection := await self.robots_txt.objection_to(request.url):
+        if self._is_crawl and (objection := await self.robots_txt.objection_to(request.url)):
             page = Page(request, failure=objection)
         else:
             page = await self.client.fetch(request, referrer)
         is_only_site = request.url.host in self.scope.hosts and not self.settings.more_starts
         if page.failure and page.failure.cause is Cause.HOST_LOST and is_only_site:
             raise InterruptedCrawlError(page.failure.reason)
+        if self._is_crawl and self._logs_in_at(request.url):
+            await self._session.watch(page)
         return page
+
+    def minding_logins(self, page: Page, is_start: bool) -> Page:
+        """The page, as a failure if the site only asks us to log in."""
+        url = page.request.url
+        if not self._minds_logins or page.failure or url.host not in self.scope.hosts:
+            return page
+        if target := login_redirect_in(page):
+            reason = f"redirects to a login at {target.origin}{target.path}"
+        elif is_start and not is_login_url(urls.parse(self.settings.start)) and is_login_form(page):
+            reason = "shows only a login form"
+        else:
+            return page
+        return page._replace(failure=Failure(Cause.LOGIN, reason))
 
     async def extract(self, page: Page) -> Page:
         """Fill in the rows of a page that is already on disk."""
@@ -60,6 +80,7 @@ class Web:
     def wait(self, briefly: bool = False) -> None:
         """Send what may go, and resume the tasks whose reply has come."""
         self.scheduler.step(0 if briefly else _LONGEST_WAIT)
+        self.notices += self.scheduler.new_long_waits()
 
     def steps(self, tasks: Iterable[Task]) -> Iterator[None]:
         """Run tasks side by side, and yield after each wait."""

@@ -50,16 +50,24 @@ class Copies:
         """Move a body to the name that it had, or to a new one. Returns the name and the body."""
         if earlier and body.path == self.path_of(earlier):  # After a 304.
             return earlier.path, body
-        if earlier:
-            name = earlier.path
-            os.makedirs(os.path.dirname(f"{self._data}/{name}"), exist_ok=True)
-        else:
-            url = page.request.url
-            name = self._namer.name(plain_name(url, page.media_type in HTML_TYPES), url.key)
+        url, is_html = page.request.url, page.media_type in HTML_TYPES
+        if earlier and is_html != (earlier.media_type in HTML_TYPES):  # The ending must tell.
+            self.remove(earlier)
+            self._namer.release(earlier.path)
+            earlier = None
+        name = earlier.path if earlier else self._namer.name(plain_name(url, is_html), url.key)
         path = f"{self._data}/{name}"
+        if earlier:
+            if earlier.digest != body.digest:
+                self._before_losing(earlier)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
         os.replace(body.path, path)
         return name, Body(path, body.size, body.digest)
 
     def remove(self, saved: SavedFile) -> None:
+        self._before_losing(saved)
         remove_file(self._data, saved.path)
         self.forget(saved)
+
+    def _before_losing(self, saved: SavedFile) -> None:
+        """A mirror keeps what it replaces."""

@@ -7,7 +7,7 @@ from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.download.job import Job
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.download.summary import Facts, summary
-from tcpcrawl.store.catalog import Catalog, Outcome, SavedFile, State, VisitRecord
+from tcpcrawl.store.catalog import Catalog, Outcome, State, VisitRecord
 
 
 class Crawler(Job):
@@ -19,9 +19,10 @@ class Crawler(Job):
     def _conclude(self, policy: SavePages) -> None:
         walk, is_complete = self._walk, self._has_reached_all
         if is_complete:
-            unlinked = filter(self._was_reached_before, self._catalog.unvisited_files())
+            earlier = filter(self._was_reached_before, self._catalog.unvisited_files())
+            unlinked = (each for each in earlier if self._web.scope.holds(urls.parse(each.url)))
             self._attend(self._web.steps(map(policy.confirm, unlinked)))
-        self._catalog.note_gone()
+        self._note_unserved()
         gone = self._catalog.gone_files()
         prune = is_complete and self._settings.prune
         for saved in gone if prune else ():
@@ -45,18 +46,8 @@ class Crawler(Job):
             unvisited=len(walk.frontier),
         )
         self._catalog.set_state(State.COMPLETE if is_complete else State.PARTIAL)
-        for line in summary(self._catalog, facts):
+        for line in summary(self._catalog, self._log, facts):
             self._console.say(line)
-
-    def _was_reached_before(self, saved: SavedFile) -> bool:
-        """Whether a crawl like this one would still find the page, had the site not changed."""
-        depth, scope, url = self._settings.depth, self._web.scope, urls.parse(saved.url)
-        return (
-            saved.start == urls.parse(self._settings.start).key
-            and (depth is None or saved.depth <= depth)
-            and scope.holds(url)
-            and not scope.filters_out(url)
-        )
 
 
 def _broken_links(catalog: Catalog, is_linked: Callable[[str], bool]) -> list[VisitRecord]:

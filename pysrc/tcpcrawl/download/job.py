@@ -6,18 +6,30 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tcpcrawl import urls
 from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.crawl.frontier import Frontier
 from tcpcrawl.crawl.policy import Log, Policy
+from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.errors import CommandError, InterruptedCrawlError
+from tcpcrawl.failures import BY_CHOICE, Cause
 from tcpcrawl.http.messages import Fetcher
 from tcpcrawl.report.console import Console
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.shell import Shell, remove_scratch
-from tcpcrawl.store.catalog import Catalog, CrawlRun, Outcome, State, VisitRecord
+from tcpcrawl.store.catalog import (
+    GONE,
+    Catalog,
+    CrawlRun,
+    Outcome,
+    SavedFile,
+    Standing,
+    State,
+    VisitRecord,
+)
 from tcpcrawl.store.inbox import Inbox
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.trap import trap
@@ -70,12 +82,16 @@ class Job(ABC):
         self._walk = Walk(self._web, policy, self._log, frontier)
         with trap(self._note_pending):
             self._attend(self._walk.steps())
+        for line in self._web.scope.unused_patterns():
+            self._console.aside(line)
 
     def _attend(self, steps: Iterable[None]) -> None:
         for _ in steps:
             self._catalog.commit()  # So that a resumed run repeats only what was in flight.
             while self._log.lost_starts:
                 self._lose_start(self._log.lost_starts.pop(0))
+            while self._web.notices:
+                self._console.aside(self._web.notices.pop(0))
             if time.monotonic() >= self._next_look:
                 self._next_look = time.monotonic() + _LOOK_EVERY
                 self._inbox.take(self._obey)
@@ -86,6 +102,27 @@ class Job(ABC):
     @property
     def _has_reached_all(self) -> bool:
         return not self._walk.frontier and not self._has_skipped_a_host
+
+    def _is_in_reach(self, saved: SavedFile) -> bool:
+        """Whether this crawl's options would let it find the page, had the site not changed."""
+        is_near = self._settings.depth is None or saved.depth <= self._settings.depth
+        return is_near and not self._web.scope.filters_out(urls.parse(saved.url))
+
+    def _was_reached_before(self, saved: SavedFile) -> bool:
+        return saved.start == urls.parse(self._settings.start).key and self._is_in_reach(saved)
+
+    def _note_unserved(self) -> None:
+        """Marks the files that a fresh crawl would not have, so that the analyzer leaves them out."""
+        for saved in self._catalog.files_not_saved_in_this_run():
+            record, failure = self._catalog.visit(saved.key), self._log.failures.get(saved.key)
+            if failure and failure.cause in BY_CHOICE:
+                continue
+            if not record and not (self._has_reached_all and self._was_reached_before(saved)):
+                continue
+            is_soft_404 = failure and failure.cause is Cause.SOFT_404
+            is_gone = is_soft_404 or (record and record.status in (*GONE, *MOVED_FOR_GOOD))
+            standing = Standing.GONE if is_gone else saved.gone or Standing.UNSERVED
+            self._copies.put(saved._replace(gone=int(standing)))
 
     def _lose_start(self, problem: str) -> None:
         self._starts_left -= 1
@@ -121,7 +158,10 @@ class Job(ABC):
         scheduler = self._web.scheduler
         if command == "stop":
             raise InterruptedCrawlError("stopped on request")
-        if command == "skip":
+        if command == "note":
+            self._note_pending()
+            self._catalog.commit()
+        elif command == "skip":
             scheduler.skip(host)
             self._has_skipped_a_host = True
         else:

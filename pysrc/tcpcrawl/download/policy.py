@@ -10,7 +10,7 @@ from tcpcrawl.download.index_pages import IndexPages, other_url_of
 from tcpcrawl.download.validators import conditions_for, shows_same_page
 from tcpcrawl.failures import Cause
 from tcpcrawl.http.messages import ANY_TYPE, Body, Page, Request
-from tcpcrawl.page.links import ROWS, Kind, PageLinks
+from tcpcrawl.page.links import Kind, PageLinks, rows_for
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import GONE, SAVED, Catalog, Outcome, SavedFile, VisitRecord
 from tcpcrawl.urls import Url
@@ -39,7 +39,7 @@ class SavePages(Policy):
         self._catalog = catalog
         self._copies = copies
         self._types = types
-        self._rows = tuple(dict.fromkeys(META_ROWS + ROWS[web.settings.links]))
+        self._rows = tuple(dict.fromkeys(META_ROWS + rows_for(web.settings.links, web.has_login)))
         self._start = urls.parse(web.settings.start).key
         self._head_may_help = types != ANY_TYPE
         self._saved: set[str] = set()
@@ -75,7 +75,7 @@ class SavePages(Policy):
             return Links()
         links = PageLinks(page, self._web.scope.rules, with_fragments=is_narrated)
         if self._settings.links == "lab":
-            return Links(links.of_the_lab(), ban)
+            return Links(links.of_the_lab(with_marks=self._web.has_login), ban)
         return Links((link for link in links if link.kind is not Kind.FORM), ban)
 
     def _ban_on(self, visit: Visit, page: Page) -> str | None:
@@ -89,6 +89,8 @@ class SavePages(Policy):
     async def confirm(self, saved: SavedFile) -> None:
         """Ask whether a page that nothing links to any more is gone. Only a GET can prove it."""
         url = urls.parse(saved.url)
+        if self._web.scope.action_at(url, Kind.PAGE):
+            return
         page = await self._web.fetch(Request(url, "HEAD"))
         if page.status in GONE:
             page = await self._web.fetch(Request(url))
@@ -111,11 +113,12 @@ class SavePages(Policy):
 
     async def _ask(self, visit: Visit, request: Request, other: Url | None) -> Page:
         earlier = self._copies.record_of(visit.url.key)
-        first = self._index_pages.saved_in_this_run(other) if other and not earlier else None
+        first = self._index_pages.saved_in_this_run(other) if other else None
         if not earlier and (settled := await self._try_head(visit, request, first)):
             return settled
 
         page = await self._get(request, visit.referrer)
+        page = await self._vetted(page, earlier) if page.is_ok else page
         if not page.is_ok:
             return page
         if not page.body:
@@ -125,6 +128,10 @@ class SavePages(Policy):
         if other and not earlier:
             earlier = await self._index_pages.take_over(other, page, page.body, self._web)
         return self._keep(visit, page, page.body, earlier)
+
+    async def _vetted(self, page: Page, earlier: SavedFile | None) -> Page:
+        """The page, or a failure if it must not be saved."""
+        return page
 
     async def _try_head(
         self, visit: Visit, request: Request, first: SavedFile | None
@@ -169,7 +176,7 @@ class SavePages(Policy):
             start=self._start,
             depth=visit.depth,
             noindex=self._settings.obey_robots and "noindex" in marks_of(page),
-            gone=False,
+            gone=0,
         )
         if saved != earlier:
             self._copies.put(saved)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tcpcrawl.crawl.policy import Log
+from tcpcrawl.failures import Cause
 from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, VisitRecord
 from tcpcrawl.wording import counted, size_in_words
 
@@ -24,7 +26,7 @@ class Facts(NamedTuple):
     unvisited: int
 
 
-def summary(catalog: Catalog, facts: Facts) -> Iterator[str]:
+def summary(catalog: Catalog, log: Log, facts: Facts) -> Iterator[str]:
     counts = catalog.outcome_counts()
     saved, size, copies, noindex = catalog.saved_totals()
     amount = f"{counted(saved, 'page')} ({size_in_words(size)})"
@@ -55,6 +57,7 @@ def summary(catalog: Catalog, facts: Facts) -> Iterator[str]:
     if skipped:
         yield "Skipped:"
         yield from skipped
+    yield from advice_on_actions(log)
 
 
 def by_reason(records: Iterable[VisitRecord]) -> Iterator[str]:
@@ -67,3 +70,8 @@ def by_reason(records: Iterable[VisitRecord]) -> Iterator[str]:
         yield f"  {len(found):,} {reason}: {example}{' and others' if found[1:] else ''}"
     if rest := sum(len(found) for _, found in largest_first[_MOST_REASONS:]):
         yield f"  {rest:,} for other reasons; --verbose shows each"
+
+
+def advice_on_actions(log: Log) -> Iterator[str]:
+    if any(failure.cause is Cause.ACTION for failure in log.failures.values()):
+        yield "Links that act were left alone. 'tcpcrawl list done' has all; --follow takes some in."

@@ -4,6 +4,7 @@ import os
 
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.store.catalog import Catalog
+from tcpcrawl.store.files import remove_file
 from tcpcrawl.store.workspace import Workspace
 
 
@@ -11,6 +12,13 @@ class Finds:
     def __init__(self, workspace: Workspace, catalog: Catalog) -> None:
         self._root = workspace.root
         self._database = catalog.database
+
+    def forget_pages(self) -> None:
+        """Notes are about one set of keywords, so a new crawl starts with none."""
+        notes = "FROM finds WHERE path LIKE 'found/%'"
+        for (path,) in self._database.execute(f"SELECT path {notes}").fetchall():
+            remove_file(self._root, path)
+        self._database.execute(f"DELETE {notes}")
 
     def number_of(self, key: str) -> int:
         """A URL keeps its number from run to run."""

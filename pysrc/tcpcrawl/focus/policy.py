@@ -27,6 +27,7 @@ class SeekKeywords(SavePages):
         self._scorer = Scorer(web.scope, self._options, self._keywords)
         self._shell = context.shell
         self._finds = Finds(context.workspace, context.catalog)
+        self._has_old_notes = not context.resume
         self.pages = self.pages_on_topic = self.files = 0
 
     def has_room(self, frontier: Frontier) -> bool:
@@ -41,6 +42,9 @@ class SeekKeywords(SavePages):
     def links_of(self, visit: Visit, page: Page) -> Links:
         if visit.is_part or visit.url.key not in self._saved:
             return Links()
+        if self._has_old_notes:  # Only now, so that a start that fails loses nothing.
+            self._has_old_notes = False
+            self._finds.forget_pages()
         reading = read(page, self._options.tags)
         words = self._keywords.found_in(reading.text)
         note = self._shell.scratch_file(self._note_on(reading, visit).encode())

@@ -25,6 +25,11 @@ def ending_of(url: Url) -> str:
     return found[1].lower() if found else ""
 
 
+def _file_kind(link: Link) -> Kind:
+    """A file is fetched as a part is, unless its link is marked."""
+    return link.kind if link.kind > Kind.PAGE else Kind.PART
+
+
 class Scorer:
     def __init__(self, scope: Scope, options: FocusOptions, keywords: Keywords) -> None:
         self._scope = scope
@@ -61,7 +66,7 @@ class Scorer:
                 Link("", max(by_key[key].kind, Kind.PAGE), pages[key], *scores[key])
                 for key in scores
             ),
-            *(Link("", Kind.PART, url, math.inf) for url in files.values()),
+            *(Link("", _file_kind(by_key[key]), url, math.inf) for key, url in files.items()),
             *outside,  # The walk counts them.
         ]
 

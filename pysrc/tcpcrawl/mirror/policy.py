@@ -1,30 +1,44 @@
 """What a mirror fetches: as the crawler does, but files of every type, and all parts of a page."""
 
 import os
+import re
 
+from tcpcrawl import urls
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.policy import Links, Log
+from tcpcrawl.crawl.session import is_login_form, target_of
+from tcpcrawl.crawl.soft_404 import Soft404
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError
-from tcpcrawl.failures import RETRYABLE
-from tcpcrawl.http.messages import ANY_TYPE, DOCUMENT_TYPES, Page
+from tcpcrawl.failures import RETRYABLE, Cause, Failure
+from tcpcrawl.http.messages import ANY_TYPE, DOCUMENT_TYPES, HTML_TYPES, Page, Request
+from tcpcrawl.mirror.journal import ORIGINALS, Journal
 from tcpcrawl.mirror.ledger import Ledger
 from tcpcrawl.mirror.rewrite import REWRITTEN_ROWS
 from tcpcrawl.page.cache import PageCache
 from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.page.words import start_of
 from tcpcrawl.store.catalog import Catalog, SavedFile
 from tcpcrawl.store.workspace import Workspace
+
+_SORRY = re.compile(rb"(?i)not found|\b404\b|sorry|no such page|n.t exist|not exist")
 
 
 class MirrorCopies(Copies):
     """Pages and stylesheets stay under data/ as they came. Other files move on, into the mirror."""
 
-    def __init__(self, workspace: Workspace, catalog: Catalog, ledger: Ledger) -> None:
+    def __init__(
+        self, workspace: Workspace, catalog: Catalog, ledger: Ledger, journal: Journal
+    ) -> None:
         super().__init__(workspace.data, catalog)
         self._folder = workspace.mirror
         self._ledger = ledger
+        self._journal = journal
+
+    def _before_losing(self, saved: SavedFile) -> None:
+        self._journal.keep(f"{ORIGINALS}/{saved.path}")
 
     def path_of(self, saved: SavedFile) -> str:
         path, entry = super().path_of(saved), self._ledger.by_key.get(saved.key)
@@ -46,16 +60,44 @@ class CopySite(SavePages):
         self._rows += REWRITTEN_ROWS
         self._cache = cache
         self._site = site
+        self._soft_404 = Soft404(web)
         self.retryable: set[str] = set()  # Keys that failed for a temporary reason.
 
     async def fetch(self, visit: Visit) -> Page:
         page = await super().fetch(visit)
         if visit.is_start and page.is_ok and self._site not in (None, self._web.scope.folder):
-            if saved := self._copies.record_of(visit.url.key):
-                self._copies.remove(saved)
-            raise CommandError(f"that folder is a mirror of {self._site}; choose another")
+            problem = f"that folder is a mirror of {self._site}; choose another"
+            if visit.is_redirect and visit.chain[0][0].key.startswith(self._site or ""):
+                problem = f"the start page now redirects to {visit.url}, so nothing was changed"
+            raise CommandError(problem)
         if _is_retryable(page):
             self.retryable.add(visit.url.key)
+        return page
+
+    async def moved_to(self, saved: SavedFile, targets: list[str]) -> None:
+        """Asks for a page that nothing links to any more. If it has moved, notes where to."""
+        url = urls.parse(saved.url)
+        if not self._web.scope.action_at(url, Kind.PAGE):
+            target = target_of(await self._web.fetch(Request(url)))
+            targets += [target.key] if target and target.key in self._saved else []
+
+    async def _vetted(self, page: Page, earlier: SavedFile | None) -> Page:
+        if not page.body or (earlier and earlier.digest == page.body.digest):
+            return page
+        had = (
+            self._copies.as_page(earlier, page.request)
+            if earlier and self._copies.intact(earlier.key)
+            else None
+        )
+        if had and is_login_form(page) and not is_login_form(had):
+            return page._replace(failure=Failure(Cause.LOGIN, "shows only a login form"))
+        # A new page is doubted only if it says so: some sites have one page for all URLs.
+        is_doubtful = page.media_type in HTML_TYPES and (had or _SORRY.search(start_of(page, 4096)))
+        is_own = page.request.url.host in self._web.scope.hosts
+        if is_doubtful and is_own and await self._soft_404.is_given_by(page):
+            return page._replace(
+                failure=Failure(Cause.SOFT_404, "the same answer as for a made-up URL")
+            )
         return page
 
     def links_of(self, visit: Visit, page: Page) -> Links:

@@ -2,12 +2,13 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
 from tcpcrawl.download.index_pages import other_url_of
 from tcpcrawl.http.messages import timestamp_of
+from tcpcrawl.mirror.journal import Journal
 from tcpcrawl.mirror.ledger import EMPTY, Ledger, PublishedFile
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.mirror.names import wanted_name
@@ -32,11 +33,18 @@ class Fetched(NamedTuple):
 
 class Publisher:
     def __init__(
-        self, folder: str, site: str, ledger: Ledger, shell: Shell, fetched: Mapping[str, Fetched]
+        self,
+        folder: str,
+        site: str,
+        ledger: Ledger,
+        journal: Journal,
+        shell: Shell,
+        fetched: Mapping[str, Fetched],
     ) -> None:
         self._folder = folder
         self._site = site
         self._ledger = ledger
+        self._journal = journal
         self._shell = shell
         self._fetched = fetched
         self._entries = self._named()
@@ -45,11 +53,22 @@ class Publisher:
         self.written = 0
 
     def publish(
-        self, pages: PageCache, rules: UrlRules, aliases: Mapping[str, str], keeps_others: bool
+        self,
+        pages: PageCache,
+        rules: UrlRules,
+        aliases: Mapping[str, str],
+        only_others: Container[str] | None,
     ) -> Linker:
-        """Prepare every file, note that in the ledger, and only then move each into place."""
+        """Prepare every file, note that in the ledger, and only then move each into place.
+
+        Links may lead to files from earlier runs: to all, or to those with these keys.
+        """
         self._sources = {entry.path: self._fetched[key] for key, entry in self._entries.items()}
-        paths = {entry.key: entry.path for entry in self._others() if keeps_others and entry.key}
+        paths = {
+            entry.key: entry.path
+            for entry in self._others()
+            if entry.key and (only_others is None or entry.key in only_others)
+        }
         paths = {key: path for key, path in paths.items() if os.path.isfile(self._at(path))}
         linker = Linker(paths | {key: entry.path for key, entry in self._entries.items()}, aliases)
 
@@ -62,6 +81,7 @@ class Publisher:
         for entry, source in sorted(moves, key=lambda move: move[0].earlier_digest != EMPTY):
             path = self._at(entry.path)
             if source:
+                self._journal.keep(entry.path)
                 if not os.path.isdir(folder := os.path.dirname(path)):
                     os.makedirs(folder)
                 os.replace(source, path)
@@ -71,10 +91,13 @@ class Publisher:
                 os.utime(path, (modified, modified))
         return linker
 
-    def prune(self) -> int:
+    def prune(self, spared: Container[str]) -> int:
         removed = 0
         for entry in self._others():
+            if entry.key in spared:
+                continue
             if self._ledger.digest_on_disk(entry):
+                self._journal.keep(entry.path)
                 remove_file(self._folder, entry.path)
                 self._ledger.forget(entry)
                 removed += 1

@@ -4,7 +4,9 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tcpcrawl.crawl.bfs import Walk
-from tcpcrawl.download.summary import by_reason
+from tcpcrawl.crawl.policy import Log
+from tcpcrawl.download.summary import advice_on_actions, by_reason
+from tcpcrawl.failures import Cause
 from tcpcrawl.store.catalog import Catalog, Outcome, VisitRecord
 from tcpcrawl.wording import counted, size_in_words
 
@@ -23,9 +25,10 @@ class Facts(NamedTuple):
     proven_links: int
     retryable: Container[str]
     unfollowed_pages: int
+    undo_command: str | None  # If this run replaced or removed anything.
 
 
-def summary(walk: Walk, catalog: Catalog, facts: Facts) -> Iterator[str]:
+def summary(walk: Walk, log: Log, catalog: Catalog, facts: Facts) -> Iterator[str]:
     size = "empty" if facts.size is None else size_in_words(facts.size)
     yield f"Mirrored {counted(facts.files, 'file')} ({size}) in {walk.seconds:.1f} s: {facts.start}"
     if facts.written != facts.files:
@@ -33,6 +36,8 @@ def summary(walk: Walk, catalog: Catalog, facts: Facts) -> Iterator[str]:
     if facts.others:
         fate = "removed" if facts.pruned else "kept; --prune removes them after a complete run"
         yield f"  {facts.others:,} from earlier runs {fate}"
+    if facts.undo_command:
+        yield f"  '{facts.undo_command}' brings back what this run replaced or removed"
     if facts.edited:
         yield f"  left as you changed them (delete one to get the site's): {some_of(facts.edited)}"
     if facts.proven_links:
@@ -40,12 +45,15 @@ def summary(walk: Walk, catalog: Catalog, facts: Facts) -> Iterator[str]:
 
     missing: dict[str, list[VisitRecord]] = {_LACKING: [], _LEFT_OUT: [], _FAILED: []}
     for record in catalog.visits([Outcome.BROKEN, Outcome.SKIPPED]):
-        heading = _LACKING if record.status >= 400 else _LEFT_OUT
+        cause = failure.cause if (failure := log.failures.get(record.key)) else None
+        is_lacking = record.status >= 400 or cause in (Cause.LOGIN, Cause.SOFT_404)
+        heading = _LACKING if is_lacking else _LEFT_OUT
         missing[_FAILED if record.key in facts.retryable else heading].append(record)
     for heading, records in missing.items():
         if records:
             yield f"{heading} {counted(len(records), 'URL')}:"
             yield from by_reason(records)
+    yield from advice_on_actions(log)
     if pages := facts.unfollowed_pages:
         yield f"{counted(pages, 'page')} marked nofollow; --ignore-robots follows their links."
     if parts := walk.admission.outside_parts:

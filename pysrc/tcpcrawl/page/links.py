@@ -21,7 +21,9 @@ class Kind(IntEnum):
     FRAME = 1  # A page that this one needs in order to be shown.
     PART = 2  # Any other file that it needs: an image, a style, a script.
     PAGE = 3  # Somewhere to go from here.
-    FORM = 4  # Where a form would be sent.
+    ACTION = 4  # Marked as one that changes something.
+    NOFOLLOW = 5
+    FORM = 6  # Where a form would be sent.
 
     @property
     def is_part(self) -> bool:
@@ -47,9 +49,13 @@ _ATTRIBUTES = {
 }
 KINDS = {pair: kind for kind, pairs in _ATTRIBUTES.items() for pair in pairs.split()}
 
-# What to ask of the `links` stage, by the value of --links.
 _BROWSER_ROWS = ("base.href", *KINDS, "link.rel", "link.rev", "meta.http-equiv", "form.method")
-ROWS = {"lab": LAB_ROWS, "all": _BROWSER_ROWS, "browser": _BROWSER_ROWS}
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
+_ACTION_MARKS = (
+    *("data-confirm", "data-turbo-confirm", "data-ajax-confirm"),
+    *("hx-confirm", "hx-post", "hx-put", "hx-patch", "hx-delete"),
+)
+_ACTION_ROWS = tuple(f"a.{name}" for name in (*_METHODS, *_ACTION_MARKS, "onclick"))
 
 _PART_RELATION = re.compile("stylesheet|icon|preload|manifest")
 # No browser sends a GET for these. They name a server or a service.
@@ -61,6 +67,12 @@ _REFRESH = re.compile(r"""(?is)\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'
 _CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,++|[^,]*+)", re.ASCII)
 
 
+def rows_for(links: str, has_login: bool) -> tuple[str, ...]:
+    """What to ask of the `links` stage, given the value of --links."""
+    marks = _ACTION_ROWS if has_login or links == "browser" else ()
+    return (*(LAB_ROWS if links == "lab" else _BROWSER_ROWS), *marks, *["a.rel"] * has_login)
+
+
 class PageLinks:
     def __init__(self, page: Page, rules: UrlRules, with_fragments: bool = False) -> None:
         self.page = page
@@ -69,9 +81,11 @@ class PageLinks:
         base = next((href for href in bases if href is not None), None)
         self.resolver = Resolver(page.request.url, base, page.rows.charset, rules)
 
-    def of_the_lab(self) -> Iterator[Link]:
+    def of_the_lab(self, with_marks: bool) -> Iterator[Link]:
         """href in <a> and <link>, and src in <script>, in the order of the page."""
         raws = dict.fromkeys(rows.lab_links(self.page.rows.text, self.with_fragments), Kind.PAGE)
+        if with_marks:
+            raws = {raw: self.kinds.get(raw, Kind.PAGE) for raw in raws}
         return map(Link, raws, raws.values(), self.resolver.all_of(raws))
 
     def __iter__(self) -> Iterator[Link]:
@@ -127,6 +141,14 @@ def _kind_of(tag: rows.Tag, attribute: str) -> Kind | None:
         return tag.fields.get(name, "").strip().lower()
 
     match tag.name, attribute:
+        case "a", "href" if (
+            any(value(name) not in ("", "get") for name in _METHODS)
+            or tag.fields.keys() & _ACTION_MARKS
+            or "confirm(" in value("onclick")
+        ):
+            return Kind.ACTION
+        case "a", "href" if "nofollow" in value("rel"):
+            return Kind.NOFOLLOW
         case "link", "href" if "rev" in tag.fields or _SERVICE_RELATION.fullmatch(value("rel")):
             return None
         case "link", "href" if not _PART_RELATION.search(value("rel")):

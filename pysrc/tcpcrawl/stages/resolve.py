@@ -27,9 +27,26 @@ class UrlRules(NamedTuple):
 
     of_the_lab: bool = False  # The lab's two rules that differ from a browser's.
     by_scheme: bool = False  # A link over http may be dead, where the same over https is fine.
+    strip_params: tuple[str, ...] = ()
+    preview: tuple[Url, Url] | None = None  # A site's public folder, and where it is served now.
 
     def apply(self, url: Url) -> Url:
-        return url._replace(key=f"{url.key} {url.scheme}") if self.by_scheme else url
+        if self.strip_params and ("?" in url.target or ";" in url.target):
+            url = urls.without_parameters(url, self.strip_params)
+        if self.preview:
+            url = _in_preview(url, *self.preview)
+        if self.by_scheme and " " not in url.key:
+            url = url._replace(key=f"{url.key} {url.scheme}")
+        return url
+
+
+def _in_preview(url: Url, public: Url, preview: Url) -> Url:
+    is_public = url.host == public.host
+    # /docs/a.css, where the preview server has that folder at its top.
+    is_misplaced = url.host == preview.host and not preview.path.startswith(public.path)
+    if (is_public or is_misplaced) and f"{url.target}/".startswith(public.path):
+        return urls.parse(f"{preview}{url.target[len(public.path) :]}")
+    return url
 
 
 LAB_RULES = UrlRules(of_the_lab=True)

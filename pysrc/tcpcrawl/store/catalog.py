@@ -3,12 +3,12 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from enum import StrEnum
+from contextlib import closing, contextmanager, suppress
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.store.schema import FORMAT, upgrade_from
+from tcpcrawl.store.schema import FORMAT, stand_ins_from, upgrade_from
 from tcpcrawl.trap import trap
 
 
@@ -42,6 +42,14 @@ class State(StrEnum):
     COMPLETE = "complete"
 
 
+class Standing(IntEnum):
+    """Of a saved file. The analyzer reads only those that are served."""
+
+    SERVED = 0
+    GONE = 1  # It has since answered 404 or 410, or moved for good.
+    UNSERVED = 2  # The latest crawl did not get it, for a reason that may not last.
+
+
 class SavedFile(NamedTuple):
     key: str
     url: str
@@ -56,7 +64,12 @@ class SavedFile(NamedTuple):
     start: str  # The key of the start page from which it was reached, and at what depth.
     depth: int
     noindex: bool
-    gone: bool  # It has since answered 404 or 410, or moved for good.
+    gone: int  # A Standing.
+
+    @property
+    def media_type(self) -> str:
+        given = self.content_type.rpartition("\n")[2].partition(";")[0].strip().lower()
+        return given or ("text/html" if self.path.lower().endswith((".html", ".htm")) else "")
 
 
 class VisitRecord(NamedTuple):
@@ -89,9 +102,13 @@ class CrawlRun(NamedTuple):
 
 
 @contextmanager
-def open_catalog(path: str) -> Iterator["Catalog"]:
+def open_catalog(path: str, to_write: bool = False) -> Iterator["Catalog"]:
+    """Reading never changes the file, so it works on a read-only disk and on an older format."""
+    # With no write-ahead log beside it, nobody is writing, and SQLite need not create one.
+    mode = "mode=rwc" if to_write else "mode=rw" if os.path.exists(f"{path}-wal") else "immutable=1"
+    escaped = os.fsencode(os.path.abspath(path)).hex("%")
     try:
-        database = sqlite3.connect(path, timeout=30)
+        database = sqlite3.connect(f"file:%{escaped}?{mode}", timeout=30, uri=True)
         with trap(lambda: _close(database)):
             (found,) = database.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
@@ -102,7 +119,7 @@ def open_catalog(path: str) -> Iterator["Catalog"]:
             # With a write-ahead log, a commit waits for no disk and a reader blocks no writer.
             database.execute("PRAGMA synchronous = NORMAL")
             if found < FORMAT:
-                database.executescript("PRAGMA journal_mode = WAL;" + upgrade_from(found))
+                database.executescript(upgrade_from(found) if to_write else stand_ins_from(found))
             yield Catalog(database)
     except sqlite3.DatabaseError as error:
         raise CommandError(f"cannot use {path}: {error}") from None
@@ -123,6 +140,19 @@ class Catalog:
     def commit(self) -> None:
         self.database.commit()
 
+    def copy_to(self, path: str) -> None:
+        self.commit()
+        with closing(sqlite3.connect(path)) as copy:
+            self.database.backup(copy)
+
+    def take_tables_from(self, other: "Catalog", tables: Iterable[str]) -> None:
+        for table in tables:
+            rows = other.database.execute(f"SELECT * FROM {table}")
+            self.database.execute(f"DELETE FROM {table}")
+            marks = ",".join("?" * len(rows.description))
+            self.database.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+        self.commit()
+
     # Saved files
 
     def file(self, key: str) -> SavedFile | None:
@@ -136,9 +166,9 @@ class Catalog:
     def files(self) -> Iterator[SavedFile]:
         return map(SavedFile._make, self.database.execute("SELECT * FROM files"))
 
-    def files_saved_in_this_run(self) -> list[SavedFile]:
+    def files_saved_in_this_run(self) -> Iterator[SavedFile]:
         query = "SELECT files.* FROM files JOIN visits USING (key) WHERE outcome IN (?,?,?)"
-        return list(map(SavedFile._make, self.database.execute(query, SAVED)))
+        return map(SavedFile._make, self.database.execute(query, SAVED))
 
     def files_at(self, path: str) -> Iterator[SavedFile]:
         # As bytes, since the name of a file that another crawler saved need not be UTF-8.
@@ -151,12 +181,11 @@ class Catalog:
     def forget_file(self, key: str) -> None:
         self.database.execute("DELETE FROM files WHERE key = ?", (key,))
 
-    def note_gone(self) -> None:
-        """Those that are gone or have moved for good, or the lexicon would count them."""
-        self.database.execute(
-            "UPDATE files SET gone = 1 WHERE key IN (SELECT key FROM visits "
-            "WHERE status IN (404, 410) OR (status IN (301, 308) AND target_key != key))"
+    def files_not_saved_in_this_run(self) -> list[SavedFile]:
+        query = (
+            "SELECT * FROM files WHERE key NOT IN (SELECT key FROM visits WHERE outcome IN (?,?,?))"
         )
+        return list(map(SavedFile._make, self.database.execute(query, SAVED)))
 
     def gone_files(self) -> list[SavedFile]:
         """Those that answered 404 or 410 in this run."""
@@ -196,6 +225,12 @@ class Catalog:
             "SELECT host FROM visits WHERE status GROUP BY host ORDER BY max(rowid) DESC LIMIT 5"
         )
         return [host for (host,) in self.database.execute(query)]
+
+    def hosts(self) -> list[str]:
+        return [host for (host,) in self.database.execute("SELECT DISTINCT host FROM visits")]
+
+    def pending_urls(self) -> list[str]:
+        return [url for (url,) in self.database.execute("SELECT url FROM pending")]
 
     def put_pending(self, rows: Iterable[tuple[str, str, int, str, float]]) -> None:
         with suppress(sqlite3.OperationalError):  # On a full disk, there is worse to report.

@@ -47,6 +47,11 @@ class Namer:
         self._taken.add(self._as_compared(path))
         return path
 
+    def release(self, path: str) -> None:
+        """For a file that has been removed, perhaps with its folders."""
+        self._taken.discard(self._as_compared(path))
+        self._folders = {(): ""}
+
     def _is_free(self, path: str) -> bool:
         # With a slash at its end, a path exists only as a folder.
         in_the_way = f"{self._data}/{path}{'' if self._is_shared else '/'}"

@@ -34,4 +34,11 @@ FORMAT = len(_STEPS)
 def upgrade_from(found: int) -> str:
     """All in one transaction, which does no harm if another process has just run it too."""
     steps = "".join(_STEPS[found:])
-    return f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT}; COMMIT;"
+    upgrade = f"BEGIN IMMEDIATE; {steps} PRAGMA user_version = {FORMAT}; COMMIT;"
+    return f"PRAGMA journal_mode = WAL; {upgrade}"
+
+
+def stand_ins_from(found: int) -> str:
+    """For a reader: the tables that an older catalog lacks, empty and in memory."""
+    steps = "".join(_STEPS[found:]).replace("CREATE TABLE", "CREATE TEMP TABLE")
+    return f"PRAGMA temp_store = MEMORY; {steps}"

@@ -56,6 +56,9 @@ class Workspace:
             return f"{command} --resume {shell_word(self._chosen or self.mirror)}"
         return f"{command} --resume{f' --dir {shell_word(self._chosen)}' if self._chosen else ''}"
 
+    def undo_command(self) -> str:
+        return f"tcpcrawl mirror --undo {shell_word(self._chosen or self.root)}"
+
     def publish(self, name: str, content: bytes, shell: Shell) -> str:
         """Write a result so that it appears whole or not at all, and return its path."""
         path = f"{self.root}/{name}"
