@@ -1,6 +1,5 @@
 """robots.txt (RFC 9309), and the nofollow and noindex marks of single pages."""
 
-import math
 import re
 import time
 from collections.abc import Callable, Container
@@ -22,7 +21,10 @@ _MAX_SIZE = 20_000_000
 _PARSED_SIZE = 512 * 1024
 _LIFETIME = 24 * 3600
 _FORBIDDEN = Failure(Cause.FORBIDDEN, "forbidden by robots.txt")
-_AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
+_MOST_TRIES = 1000  # Rules for one URL. Of 20,000 usual ones, a URL meets a few dozen.
+_TOO_MANY = Failure(
+    Cause.ROBOTS_TXT_UNREAD, f"robots.txt has over {_MOST_TRIES:,} rules to try on one URL"
+)
 _META = re.compile(rf"\tmeta\tname= *(?i:robots|{AGENT}) *\tcontent=([^\t\n]*)")
 _FOR_AGENT = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:")
 
@@ -34,23 +36,15 @@ class Rules(NamedTuple):
 
 
 def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
-    from protego import Protego  # Slow to load, and many sites have no robots.txt.
+    from tcpcrawl.crawl.robots_rules import read_robots_file  # Many sites have no robots.txt.
 
     if len(content) > _PARSED_SIZE:  # Half a rule would be another rule.
-        content = content[:_PARSED_SIZE].rpartition(b"\n")[0]
-    text = decode(content, "utf-8").decode(errors="replace").lstrip("\ufeff\ufffd")
-    # Protego would take a group for "tcp" to be ours, and pass over one for "tcpcrawl/1.0".
-    rules = Protego.parse(
-        _AGENT_LINE.sub(
-            lambda line: line[1] + (agent if line[2].lower() == agent.lower() else "-"), text
-        )
-    )
-    delay = rules.crawl_delay(agent) or 0
-    return Rules(
-        lambda url: None if rules.can_fetch(str(url), agent) else _FORBIDDEN,
-        delay if math.isfinite(delay) and delay > 0 else 0,
-        tuple(rules.sitemaps),
-    )
+        content = content[: max(content.rfind(end, 0, _PARSED_SIZE) for end in b"\r\n") + 1]
+    text = decode(content, "utf-8").decode(errors="surrogateescape")
+    text = re.sub("^[\ufeff\udcef\udcbb]+", "", text)  # A byte order mark, whole or in part.
+    rules, delay, sitemaps = read_robots_file(text, agent)
+    objections = {True: None, False: _FORBIDDEN, None: _TOO_MANY}
+    return Rules(lambda url: objections[rules.allows(url.target, _MOST_TRIES)], delay, sitemaps)
 
 
 class Robots:
@@ -82,9 +76,9 @@ class Robots:
 
 
 def _rules_from(page: Page, asked: Url) -> Rules:
-    if page.body:
+    if page.body and 200 <= page.status < 300:
         with open(page.body.path, "rb") as file:
-            return parse_rules(file.read())
+            return parse_rules(file.read(_PARSED_SIZE + 1))
     if not page.failure and page.status < 500:
         return Rules()
     cause = page.failure and page.failure.cause
