@@ -52,7 +52,7 @@ def tokenizer(draw, folder):
 CSS = [
     *"\"'()\\ \t\n\r\f{}[];,:#é\0",
     *("url(", "URL( ", "u\\72l(", "@import ", "@namespace ", "image-set(", "/*", "*/", "\r\n"),
-    *("url(a)", 'url("b")', "'c'", "\\41 ", "\\)", "x", "<!--", "\ufeff", "\U0001f600"),
+    *("url(a)", 'url("b")', "'c'", "\\41 ", "\\db01", "\\)", "x", "<!--", "\ufeff", "\U0001f600"),
 ]
 
 
@@ -63,9 +63,19 @@ def css(draw, folder):
         tokens = tinycss2.parse_component_value_list(text)
         return [token.type for token in tokens if token.type != "error"]
 
+    def bare_urls(tokens):
+        for token in tokens:
+            if token.type == "url" and token.value.strip()[:1] not in "#":
+                yield re.sub("[\ud800-\udfff]", "\ufffd", token.value)
+            yield from bare_urls(getattr(token, "content", getattr(token, "arguments", ())))
+
     for _ in range(BATCH):
         with trying(text := mixed(draw, CSS, 20)):
             spans, edited = urls_in_css(text), text
+            # tinycss2 strays from the standard at a backslash before a line break or another.
+            if not re.search(r"@namespace|\\[\\\r\n\f]|\\$", text):
+                expected = bare_urls(tinycss2.parse_component_value_list(text))
+                assert {span.link for span in spans} >= set(expected)
             for start, end, _ in reversed(spans):
                 edited = f"{edited[:start]}new{edited[end:]}"
             assert [each.link for each in urls_in_css(edited)] == ["new"] * len(spans)
