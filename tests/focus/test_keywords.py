@@ -54,3 +54,31 @@ def test_a_phrase_is_no_heading(tmp_path):
 def test_a_number_after_a_blank_is_not_guessed_at(tmp_path):
     with pytest.raises(ArgumentTypeError, match="Write rfc=793 or rfc 793=1"):
         read(tmp_path, "rfc 793")
+
+
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [
+        ("```csv\ntcp,3\nudp,1\n```", ""),
+        ("Keywords:\n-----\ntcp=3\nudp=1", ""),
+        ("| Keyword | Rank |\n|---|--:|\n| tcp | 3 |\n| udp | 1 |", ""),
+        ("Plan 2024\nSaved: May, by me\nKeyword,Rank\ntcp,3\nudp,1", "'Plan 2024' is passed over"),
+        ("tcp;3\nudp;1\nTotal;4", "line 3: 'Total' is passed over"),
+    ],
+)
+def test_a_title_a_total_or_a_fence_is_no_keyword(tmp_path, capfd, text, remark):
+    assert read(tmp_path, text) == [("tcp", 3), ("udp", 1)]
+    said = capfd.readouterr().err
+    assert remark in said if remark else not said
+
+
+@pytest.mark.parametrize(
+    ("text", "doubtful", "remark"),
+    [
+        ("My topics\ntcp=3", ("my topics", 1), "line 1: 'My topics' is taken as a keyword"),
+        ("tcp=3\ntotal=2", ("total", 2), "line 2: 'total' is taken as a keyword"),
+    ],
+)
+def test_a_row_that_may_be_a_keyword_is_taken_and_named(tmp_path, capfd, text, doubtful, remark):
+    assert doubtful in read(tmp_path, text)
+    assert remark in capfd.readouterr().err
