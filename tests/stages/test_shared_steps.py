@@ -37,6 +37,11 @@ def test_decode_drops_nul():
         ("1 हिन्दी\n", "1 हिन्दी\n"),
         ("2 a—b\u00a0c²x1y\n", "2 a\n2 b\n2 c\n2 x\n2 y\n"),
         ("1 ❤\ufe0flove\n", "1 love\n"),
+        ("1 Wasser&shy;kraft\n2 Wasser\u00adkraft\n4 wasser&#173;kraft\n", "7 wasserkraft\n"),
+        ("1 a\u2060b\ufeffc\u200ed&zwnj;e&zwj;f\u202cg\n", "1 abcdefg\n"),
+        ("1 \u00adend\u00ad\n1 e\u00ad\u0301\n1 &shy;\n", "1 end\n1 é\n"),
+        ("1 zero\u200bwidth\n", "1 zero\n1 width\n"),
+        ("1 می\u200cخواهم\u200c\n", "1 می\u200cخواهم\n"),
         (f"1 a&#{'9' * 5000};b\n", "1 a\n1 b\n"),
     ],
 )

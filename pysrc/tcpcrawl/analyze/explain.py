@@ -5,8 +5,10 @@ import sys
 from collections.abc import Callable, Sequence
 
 from tcpcrawl import paths
-from tcpcrawl.analyze.links import OUTGOING_ROWS, outgoing_label
+from tcpcrawl.analyze.links import OUTGOING_ROWS, outgoing_label, rows_of
 from tcpcrawl.analyze.pages import SavedPage
+from tcpcrawl.engines import engine_named
+from tcpcrawl.shell import open_shell
 from tcpcrawl.stages.decode import decoded_file
 from tcpcrawl.stages.index import STAGES, TARGET_ROWS, Step
 from tcpcrawl.wording import shell_word
@@ -30,7 +32,15 @@ def outgoing_pipeline(pages: list[SavedPage]) -> bytes:
 
 
 def top_links_pipeline(pages: list[SavedPage]) -> bytes:
-    return _link_script(pages, TARGET_ROWS, lambda page: [str(page.url())], "resolve", "top-links")
+    # `decode` loses a page's charset, which `resolve` needs for a query. So the label carries it.
+    with open_shell() as shell:
+        found = rows_of(engine_named("python", shell), pages, TARGET_ROWS)
+        charsets = {page: [rows.charset] for page, rows in found if rows.charset != "UTF-8"}
+
+    def label(page: SavedPage) -> list[str]:
+        return [str(page.url()), *charsets.get(page, [])]
+
+    return _link_script(pages, TARGET_ROWS, label, "resolve", "top-links")
 
 
 def _link_script(

@@ -37,7 +37,8 @@ def most_linked(engine: Engine, pages: list[SavedPage]) -> bytes:
     from tcpcrawl.stages.resolve import targets_of
 
     found = (
-        targets_of(page.url(), rows.text) for page, rows in rows_of(engine, pages, TARGET_ROWS)
+        targets_of(page.url(), rows.text, rows.charset)
+        for page, rows in rows_of(engine, pages, TARGET_ROWS)
     )
     return engine.run(
         [("top-links",)], ("".join(f"{url}\n" for url in each).encode() for each in found)

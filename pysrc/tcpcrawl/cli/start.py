@@ -6,6 +6,7 @@ import re
 from tcpcrawl import urls
 from tcpcrawl.errors import UsageError
 from tcpcrawl.stages.decode import as_typed
+from tcpcrawl.wording import without_logins
 
 _LARGEST_FILE = 1_000_000
 _ASSIGNMENT = re.compile(
@@ -29,17 +30,20 @@ def parse_url(typed: str) -> tuple[str, tuple[str, str] | None]:
     try:
         return str(urls.parse(typed)), urls.login_in(typed)
     except ValueError as error:
-        shown = re.sub(r"[^/]*@", "", typed)
-        raise UsageError(
-            f"bad URL {shown!r}: {str(error).replace('Invalid URL', 'malformed')}"
-        ) from None
+        # All up to the last "@" may be a login, as a password may hold any character.
+        shown = re.sub(r"(?s)^(\s*\w+://)?.*@", r"\1***@", typed)
+        cause = str(error) if "Invalid URL" not in str(error) else "malformed"
+        if re.search(r":(?!/).*[/?#].*@", typed):
+            cause += "; in a password, write / ? # as %2F %3F %23"
+        raise UsageError(f"bad URL {shown!r}: {cause}") from None
 
 
 def parse_depth(typed: str) -> int | None:
     if typed.strip().lower() == "inf":
         return None
     if not re.fullmatch(r"\s*[0-9]{1,100}\s*", typed):
-        raise UsageError(f"DEPTH must be a whole number or inf, not {typed!r}")
+        shown = without_logins(typed, [typed])
+        raise UsageError(f"DEPTH must be a whole number or inf, not {shown!r}")
     return int(typed)
 
 

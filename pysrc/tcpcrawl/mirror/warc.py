@@ -16,11 +16,19 @@ from tcpcrawl.urls import Url
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")  # Bodies are kept decoded.
 
 
+class _Head(StatusAndHeaders):  # type: ignore[misc]
+    """Writes the bytes that came. warcio would take each for a character, and escape its UTF-8."""
+
+    def to_ascii_bytes(self, filter_func: object = None) -> bytes:
+        return bytes(self.to_bytes(filter_func, encoding="latin-1"))
+
+
 class Recorder:
     def __init__(self, fetcher: Fetcher, file: BinaryIO, name: str, secrets: Secrets) -> None:
         self._fetcher = fetcher
         self._secret = {*SECRET_HEADERS, *(name.lower() for name, _ in secrets.headers)}
         self._recorded: set[str] = set()
+        self._wants_any_body: set[Url] = set()
         self._writer = WARCWriter(file, gzip=name.lower().endswith(".gz"))
         about = {"software": f"tcpcrawl/{__version__}", "format": "WARC File Format 1.0"}
         self._writer.write_record(self._writer.create_warcinfo_record(None, about))
@@ -35,6 +43,8 @@ class Recorder:
         self._fetcher.warm_up(url)
 
     def submit(self, ticket: int, request: Request) -> None:
+        if request.any_status:
+            self._wants_any_body.add(request.url)
         self._fetcher.submit(ticket, request._replace(any_status=True))
 
     def extract(self, ticket: int, page: Page) -> None:
@@ -56,7 +66,7 @@ class Recorder:
     def _record(self, page: Page) -> Page:
         request, url, size = page.request, page.request.url, page.body.size if page.body else 0
         status_line, _, lines = page.head.partition("\n")
-        protocol, _, status = status_line.strip().partition(" ")
+        protocol, _, status = status_line.strip(" \r").partition(" ")
         received = self._fields(lines)
         if page.body:
             received = [field for field in received if field[0].lower() not in _FRAMING]
@@ -69,7 +79,7 @@ class Recorder:
             )
         if page.status == 200 and page.body:
             self._recorded.add(str(url))
-        elif page.body:  # Nobody else asked for it.
+        elif page.body and url not in self._wants_any_body:  # Nobody else asked for it.
             os.unlink(page.body.path)
             return page._replace(body=None)
         return page
@@ -77,9 +87,9 @@ class Recorder:
     def _made(
         self, url: Url, kind: str, line: str, fields: list[tuple[str, str]], first: str, **body: Any
     ) -> Any:
-        head = StatusAndHeaders(line, fields, protocol=first)
+        head = _Head(line, fields, protocol=first)
         return self._writer.create_warc_record(str(url), kind, http_headers=head, **body)
 
     def _fields(self, lines: str) -> list[tuple[str, str]]:
-        found = re.findall(r"(?m)^([!-9;-~]+):[ \t]*(.*?)\r?$", lines)
+        found = re.findall(r"(?m)^([!-9;-~]+):[ \t]*((?:.*\n(?=[ \t]))*.*?)\r?$", lines)
         return [(name, value) for name, value in found if name.lower() not in self._secret]

@@ -8,7 +8,7 @@ from tcpcrawl.wording import printable
 
 
 def as_csv(rows: Iterable[Sequence[object]]) -> str:
-    """Numbers stay numbers, and no text can pass for a formula."""
+    """Numbers stay numbers, and no text can pass for a formula or drive a terminal."""
     out = io.StringIO()
     csv.writer(out).writerows([_as_text(cell) for cell in row] for row in rows)
     return out.getvalue()
@@ -21,5 +21,7 @@ def as_columns(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 
 def _as_text(cell: object) -> object:
-    is_risky = isinstance(cell, str) and cell.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
-    return f"'{cell}" if is_risky else cell
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip(" ").startswith(tuple("=+-@")) else text

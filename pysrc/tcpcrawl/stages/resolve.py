@@ -25,11 +25,27 @@ def resolve(rows: bytes) -> bytes:
     """Usage: resolve < rows
     Reads rows from `links base.href a.href`, each behind its page's URL and a tab. Writes the URL
     that each link to the web leads to, without its fragment, one a line. "#part" alone is left out.
+    If the page was not in UTF-8, its charset and a tab follow its URL: a query is sent in that.
     """
     lines = rows.decode(errors="replace").split("\n")[:-1]
-    pages = groupby(lines, key=lambda line: line.partition("\t")[0])
-    found = (targets_of(urls.parse(url), "\n".join(its_rows)) for url, its_rows in pages)
+    pages = groupby(lines, key=_page_and_charset)
+    found = (
+        targets_of(urls.parse(url), "\n".join(its_rows), charset)
+        for (url, charset), its_rows in pages
+    )
     return "".join(f"{target}\n" for targets in found for target in targets).encode()
+
+
+def _page_and_charset(row: str) -> tuple[str, str]:
+    url, _, rest = row.partition("\t")
+    label = rest.partition("\t")[0]
+    if not label or label.isdigit():  # The row's offset.
+        return url, "UTF-8"
+    import webencodings
+
+    if not webencodings.lookup(label):
+        raise ValueError(f"unknown charset {label}")
+    return url, label
 
 
 def targets_of(page: Url, rows: str, charset: str = "UTF-8") -> list[Url]:
