@@ -11,10 +11,18 @@ from support.commands import ENVIRONMENT, ROOT, the_one_line, wait_until
 from support.realservers import free_port
 from support.scripted import linking, tls_context
 from tcpcrawl.cluster.broker import Broker
-from tcpcrawl.cluster.messages import Batch, Parcel, Terms, read_batch
+from tcpcrawl.cluster.messages import (
+    BadMessageError,
+    Batch,
+    Parcel,
+    Terms,
+    pack,
+    read_batch,
+    unpack,
+)
 from tcpcrawl.cluster.streams import CoordinatorEnd
 from tcpcrawl.cluster.trust import authorities_in
-from tcpcrawl.cluster.wire import BadMessageError, pack, unpack
+from tcpcrawl.errors import CommandError
 from tcpcrawl.http.messages import Request
 from tcpcrawl.urls import Url, parse
 
@@ -36,7 +44,7 @@ BAD_REQUESTS = {
 
 
 def test_a_batch_comes_back_as_it_was():
-    assert read_batch(pack(Batch((GOOD,), None))) == Batch((GOOD,), None)
+    assert read_batch(pack(Batch([GOOD], None))) == Batch([GOOD], None)
 
 
 @pytest.mark.parametrize("fields", BAD_REQUESTS.values(), ids=BAD_REQUESTS)
@@ -46,11 +54,28 @@ def test_a_bad_request_is_refused(fields):
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"\x80\x04N.", b"{}", b"[1,true]", b"[NaN,true,null]", b"[" * 100_000]
+    "data",
+    [
+        b"",
+        b"\x80\x04N.",
+        b"{}",
+        b"[1,true]",
+        b"[NaN,true,null]",
+        b"[1e999,true,null]",
+        b'[1,true,"\xff"]',
+        b"[1,true,null,4]",
+        b"[" * 100_000,
+    ],
+    ids=lambda data: str(data[:20]),
 )
 def test_a_malformed_message_is_refused(data):
     with pytest.raises(BadMessageError):
         unpack(Terms, data)
+
+
+def test_text_that_is_not_utf_8_is_refused_in_words():
+    with pytest.raises(CommandError, match="not UTF-8"):
+        pack(Terms(1, True, "\udce9"))
 
 
 def answers_to(cluster, batch):
@@ -90,7 +115,7 @@ def test_the_coordinator_tells_all_robots_where_the_crawl_started(one_lab, clust
         wait_until(lambda: cluster.keys("*:parcels"))
         (parcels,) = cluster.keys("*:parcels")
         cluster.redis.xadd(parcels, {"parcel": "nonsense"})
-        cluster.redis.xadd(parcels, {"robot": "first", "parcel": pack(Parcel([], {}, True))})
+        cluster.redis.xadd(parcels, {"worker": "first", "parcel": pack(Parcel([], {}, True))})
         cluster.start("robot")
         said = crawler.communicate(timeout=60)[1]
     assert "A robot sent a malformed Parcel message." in said
@@ -180,9 +205,9 @@ def test_a_coordinator_does_not_wait_for_a_broker_that_was_never_there(one_lab):
     assert "Connection refused" in line
 
 
-def without_redis(*arguments):
+def without(package, *arguments):
     program = (
-        "import sys; sys.modules['redis'] = None; "
+        f"import sys; sys.modules[{package!r}] = None; "
         f"sys.argv[1:] = {json.dumps(arguments)}; "
         "from tcpcrawl.cli.main import tcpcrawl; tcpcrawl()"
     )
@@ -191,8 +216,11 @@ def without_redis(*arguments):
     return subprocess.run(command, env=environment, capture_output=True, text=True)
 
 
-def test_only_a_broker_needs_the_extra(serve, tmp_path):
+@pytest.mark.parametrize("package", ["redis", "msgspec"])
+def test_only_a_broker_needs_the_extra(serve, tmp_path, package):
     crawl = ("crawl", serve({"/": "page"}).url, "0", "--dir", str(tmp_path))
-    assert without_redis(*crawl).returncode == 0
-    assert without_redis("status", "--dir", str(tmp_path)).returncode == 0
-    assert "extra [broker]" in the_one_line(without_redis(*crawl, "--broker", "redis://localhost"))
+    assert without(package, *crawl).returncode == 0
+    assert without(package, "status", "--dir", str(tmp_path)).returncode == 0
+    assert "extra [broker]" in the_one_line(
+        without(package, *crawl, "--broker", "redis://localhost")
+    )

@@ -4,7 +4,6 @@ import socket
 
 import pytest
 
-from support.scripted import after
 from tcpcrawl import urls
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.web import Web
@@ -19,7 +18,7 @@ CAP = 8
 
 @pytest.mark.parametrize("engine_name", ["shell", "python"])
 def test_connections_over_all_hosts_stay_within_the_cap(serve, tmp_path, monkeypatch, engine_name):
-    site = serve({None: after(0.01, "page")})
+    site = serve({None: "page"})
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setattr("tcpcrawl.http.fetcher.MAX_CONNECTIONS", CAP)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: [(2, 1, 6, "", site_address)])

@@ -8,7 +8,7 @@ import pytest
 from support.broker import Cluster, in_background, kill
 from support.commands import Lab, wait_until
 from support.scripted import linking, reply
-from tcpcrawl.cluster.broker import Broker, BrokerAwayError, Patience
+from tcpcrawl.cluster.broker import LEASE, Backoff, Broker, BrokerAwayError
 from tcpcrawl.report.console import Console
 
 PAGES = {f"{number}.html": f"page {number}".encode() for number in range(40)}
@@ -58,8 +58,17 @@ def test_a_live_robot_keeps_its_batch_however_slow_the_server(one_lab, cluster, 
     with crawling(one_lab, site, cluster) as crawler:
         assert site.reached.wait(60)
         (batches,) = cluster.keys("*:batches")
-        threading.Event().wait(12)  # Longer than the lease.
-        assert cluster.redis.xpending(batches, "robots")["pending"] == 6
+
+        def held():
+            return cluster.redis.xpending_range(batches, "workers", "-", "+", 100)
+
+        wait_until(lambda: len(held()) == 6)
+        age = LEASE * 1000 // 3  # As if that much of the lease had passed. Only renewal undoes it.
+        for batch in held():
+            cluster.redis.xclaim(
+                batches, "workers", batch["consumer"], 0, [batch["message_id"]], idle=age
+            )
+        wait_until(lambda: sum(batch["time_since_delivered"] < age for batch in held()) == 6)
         site.gate.set()
         finished(crawler)
     assert sorted(site.asked()) == sorted(["/", *(f"/{name}" for name in PAGES)])
@@ -108,10 +117,10 @@ def test_a_robot_may_start_before_the_broker(one_lab, cluster, serve):
 
 
 def test_pauses_grow_to_thirty_seconds():
-    patience, pauses = Patience(Broker("redis://localhost"), Console(quiet=True)), []
+    backoff, pauses = Backoff(Broker("redis://localhost"), Console(quiet=True)), []
     for _ in range(10):
-        patience.on_failure(BrokerAwayError())
-        pauses.append(patience.pause)
+        backoff.on_failure(BrokerAwayError())
+        pauses.append(backoff.pause)
     assert pauses == [0.25, 0.5, 1, 2, 4, 8, 16, 30, 30, 30]
 
 
@@ -123,9 +132,9 @@ def deadly_site(cluster, serve):
     def deadly(request):
         kill(robots[-1])
         (batches,) = cluster.keys("*:batches")
-        for entry in cluster.redis.xpending_range(batches, "robots", "-", "+", 100):
+        for entry in cluster.redis.xpending_range(batches, "workers", "-", "+", 100):
             # Spares the test the wait for the lease to run out.
-            cluster.redis.xclaim(batches, "robots", "dead", 0, [entry["message_id"]], idle=60_000)
+            cluster.redis.xclaim(batches, "workers", "dead", 0, [entry["message_id"]], idle=60_000)
         robots.append(cluster.start("robot"))
         request.hang_up()
 

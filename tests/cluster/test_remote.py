@@ -15,8 +15,8 @@ from support.scripted import linking, redirect, tls_context
 from tcpcrawl.check.order import Order
 from tcpcrawl.cli.remote import RemoteOrder
 from tcpcrawl.cluster.broker import PREFIX, Broker
-from tcpcrawl.cluster.client import Client
-from tcpcrawl.cluster.wire import pack
+from tcpcrawl.cluster.messages import pack
+from tcpcrawl.cluster.orders import OrderClient
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.errors import CommandError
 from tcpcrawl.report.console import Console
@@ -137,10 +137,12 @@ def test_orders_that_our_client_would_not_write_are_refused(cluster, serve, tmp_
         (order(connections=1000), "at most 64"),
         (order(max_size=10**12), "--max-size is above"),
         (order(timeout="soon"), "malformed"),
+        (order(job_options=["a list"]), "malformed"),
+        (order(job_options={"a": "DEEP"}).replace(b'"DEEP"', b"[" * 100_000), "malformed"),
         (b"\x80\x04N.", "malformed"),
     ]:
         with pytest.raises(CommandError, match=cause):
-            Client(Broker(cluster.url), Console(quiet=True)).report_on(message)
+            OrderClient(Broker(cluster.url), Console(quiet=True)).report_on(message)
     assert site.log == []
 
 

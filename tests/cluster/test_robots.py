@@ -5,7 +5,6 @@ import random
 import re
 import shutil
 import threading
-import time
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -108,20 +107,28 @@ class Crowd:
         with self._lock:
             self.now -= 1
 
-    def answer(self, request):
-        with self.joined():
-            time.sleep(0.05)
-        return "page"
-
 
 def test_the_connection_limit_holds_over_all_robots(one_lab, cluster, serve):
-    crowd, robots = Crowd(), []
+    crowd, robots, is_open = Crowd(), [], threading.Event()
 
     def start_page(request):  # It waits, so that all robots are there for the rest.
         wait_until(lambda: all("Working" in robot.said() for robot in robots))
         return linking(*range(60))
 
-    site = serve({"/": start_page, None: crowd.answer})
+    def beats():
+        return cluster.redis.info("commandstats")["cmdstat_xpending"]["calls"]
+
+    def page(request):
+        """The first ones wait for two of the coordinator's beats, in which a fourth could come."""
+        with crowd.joined():
+            if not is_open.is_set():
+                wait_until(lambda: crowd.most >= 3)
+                enough = beats() + 2
+                wait_until(lambda: beats() >= enough)
+                is_open.set()
+        return "page"
+
+    site = serve({"/": start_page, None: page})
     robots += [cluster.start("robot", "--batches", 2) for _ in range(3)]
     one_lab.crawl(site.url, 1, "--connections", 3, "--broker", cluster.url)
     assert len(one_lab.saved()) == 61

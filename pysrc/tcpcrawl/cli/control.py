@@ -7,7 +7,7 @@ from argparse import Namespace
 from tcpcrawl import urls
 from tcpcrawl.cli.main import COMMANDS
 from tcpcrawl.cli.parser import Parser
-from tcpcrawl.cluster.roster import robots_of
+from tcpcrawl.cluster.roster import workers_of
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
@@ -63,7 +63,7 @@ def _status(
     depth = "inf" if settings["depth"] is None else settings["depth"]
     is_stopped = not is_running and last.state in (State.RUNNING, State.PAUSED)
     stopped = f"stopped; '{_resume_command(last, workspace)}' goes on"
-    robots = robots_of(f"{workspace.root}/{last.scratch}") if is_running else None
+    robots = workers_of(f"{workspace.root}/{last.scratch}") if is_running else None
     return {
         "crawl": f"{settings['start']}, depth {depth}",
         "state": stopped if is_stopped else last.state,

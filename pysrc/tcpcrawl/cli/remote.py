@@ -5,9 +5,9 @@ from typing import NamedTuple
 from tcpcrawl.check.order import Order
 from tcpcrawl.check.report import Report
 from tcpcrawl.cluster.broker import Broker
-from tcpcrawl.cluster.client import Client
+from tcpcrawl.cluster.messages import pack
+from tcpcrawl.cluster.orders import OrderClient
 from tcpcrawl.cluster.trust import authorities_in, refuse_netrc_login
-from tcpcrawl.cluster.wire import pack
 from tcpcrawl.errors import CommandError
 from tcpcrawl.report.console import Console
 
@@ -21,8 +21,9 @@ def check_remotely(broker: str, order: Order, console: Console) -> Report:
     settings = order.settings
     refuse_netrc_login(settings)
     without_path = order._replace(settings=settings._replace(ca_file=None))
+    client = OrderClient(Broker(broker), console)
     message = pack(RemoteOrder(without_path, authorities_in(settings.ca_file)))
-    report = Client(Broker(broker), console).report_on(message)
+    report = client.report_on(message)
     try:
         return Report.from_json(report)
     except ValueError as error:

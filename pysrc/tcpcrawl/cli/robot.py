@@ -7,7 +7,7 @@ from argparse import ArgumentTypeError, Namespace
 from tcpcrawl.cli import values
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.cluster.broker import Broker
-from tcpcrawl.cluster.robot import Robot, run_robot
+from tcpcrawl.cluster.worker import Worker, run_worker
 from tcpcrawl.http.fetcher import MAX_CONNECTIONS
 from tcpcrawl.report.console import Console
 
@@ -49,7 +49,7 @@ def run(options: Namespace, program: str) -> None:
     name = f"{socket.gethostname()}-{os.getpid()}"
     console.say(f"Robot {name} takes work from {broker.name}.")
     allow_private = options.allow_private or broker.is_loopback
-    run_robot(Robot(broker, name, options.engine, options.batches, allow_private, console))
+    run_worker(Worker(broker, name, options.engine, options.batches, allow_private, console))
 
 
 def _batches(text: str) -> int:

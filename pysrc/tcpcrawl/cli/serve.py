@@ -13,9 +13,9 @@ from tcpcrawl.cli.parser import Parser
 from tcpcrawl.cli.remote import RemoteOrder
 from tcpcrawl.cli.robot import add_service_options
 from tcpcrawl.cluster.broker import Broker
-from tcpcrawl.cluster.server import Server
+from tcpcrawl.cluster.messages import unpack
+from tcpcrawl.cluster.orders import OrderServer
 from tcpcrawl.cluster.trust import ca_file_of
-from tcpcrawl.cluster.wire import unpack
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError
@@ -54,7 +54,7 @@ def run(options: Namespace, program: str) -> None:
     os.environ["NETRC"] = os.devnull  # This machine's logins are not for its clients.
     console.say(f"This server takes checks from {broker.name}.")
     work = partial(_check, options.engine, options.allow_private or broker.is_loopback, console)
-    Server(broker, work, options.jobs, options.time_limit, console).run()
+    OrderServer(broker, work, options.jobs, options.time_limit, console).run()
 
 
 def _check(

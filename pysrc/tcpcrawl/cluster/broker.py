@@ -28,10 +28,12 @@ class BrokerAwayError(CommandError):
 class Broker:
     def __init__(self, url: str) -> None:
         try:
+            import msgspec  # noqa: F401  For the messages.
             import redis
         except ImportError:
             raise CommandError(
-                "--broker needs the Python package redis; install tcpcrawl with its extra [broker]"
+                "--broker needs the Python packages redis and msgspec; "
+                "install tcpcrawl with its extra [broker]"
             ) from None
         parts = _parts_of(url)
         self._errors = redis.exceptions
@@ -58,7 +60,7 @@ class Broker:
             raise BrokerAwayError(f"cannot use {self.name}: {_cause(error)}") from None
 
 
-class Patience:
+class Backoff:
     """Spaces the tries to reach a broker that is away, and says when it goes and comes back."""
 
     def __init__(self, broker: Broker, console: Console) -> None:
@@ -83,7 +85,7 @@ class Patience:
         time.sleep(self.pause)
 
     @contextmanager
-    def outlasting(self) -> Iterator[None]:
+    def retrying(self) -> Iterator[None]:
         """For the body of a loop that has nothing else to do while the broker is away."""
         try:
             yield

@@ -1,4 +1,4 @@
-"""Robots and the server give each job a process, so that no job can spoil or bring down another."""
+"""Workers and servers give each job a process, so that no job can bring down another."""
 
 import os
 import signal

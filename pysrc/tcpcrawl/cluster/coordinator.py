@@ -1,4 +1,4 @@
-"""The Fetcher that has robots carry out its requests. The crawl loop cannot tell the difference."""
+"""A Fetcher that hands its requests to workers. The crawl uses it like the local one."""
 
 import io
 import os
@@ -6,14 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from tcpcrawl.cluster.broker import Broker, BrokerAwayError, Patience
-from tcpcrawl.cluster.ledger import Ledger
-from tcpcrawl.cluster.losses import NOT_SENT
-from tcpcrawl.cluster.messages import Batch, Parcel, Terms
+from tcpcrawl.cluster.batches import BatchTracker
+from tcpcrawl.cluster.broker import Backoff, Broker, BrokerAwayError
+from tcpcrawl.cluster.messages import NOT_SENT, BadMessageError, Batch, Parcel, Terms, pack, unpack
 from tcpcrawl.cluster.roster import Roster
 from tcpcrawl.cluster.streams import BEAT, CoordinatorEnd
 from tcpcrawl.cluster.trust import authorities_in, refuse_login, refuse_netrc_login
-from tcpcrawl.cluster.wire import BadMessageError, pack, unpack
 from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.errors import CommandError
@@ -49,36 +47,36 @@ class Coordinator:
         self._terms = Terms(settings.timeout, settings.verify, authorities_in(settings.ca_file))
         self._local = LocalFetcher(engine, Router(), 1, settings.timeout)  # For extract() alone.
         self._extracting = 0
-        self._patience = Patience(broker, console)
+        self._backoff = Backoff(broker, console)
         self._roster = Roster(engine.shell)
-        self._ledger = Ledger(settings.connections)
+        self._tracker = BatchTracker(settings.connections)
         self._streams = self._new_streams()
         self._started_in_public: bool | None = None
         self._next_beat = self._not_before = 0.0
-        self._miss_robots_at: float | None = None
+        self._miss_workers_at: float | None = None
 
     def announce(self) -> None:
         self._streams.open(pack(self._terms))
-        self._miss_robots_at = time.monotonic() + 2 * BEAT
+        self._miss_workers_at = time.monotonic() + 2 * BEAT
 
     def leave(self) -> None:
-        if not self._patience.pause:
+        if not self._backoff.pause:
             with suppress(CommandError):  # Then the keys expire.
                 self._streams.close()
 
     def has_room(self, request: Request) -> bool:
         # The first request goes by itself: its address decides which others are allowed.
-        if self._started_in_public is None and self._ledger.is_waiting:
+        if self._started_in_public is None and self._tracker.is_waiting:
             return False
-        has_robots = bool(self._roster) and time.monotonic() >= self._not_before
-        return has_robots and self._ledger.has_room(request)
+        has_workers = bool(self._roster) and time.monotonic() >= self._not_before
+        return has_workers and self._tracker.has_room(request)
 
     def awaits_replies(self) -> bool:
-        return self._ledger.is_waiting or bool(self._ledger.ready)
+        return self._tracker.is_waiting or bool(self._tracker.ready)
 
     def submit(self, ticket: int, request: Request) -> None:
         refuse_login(request)
-        self._ledger.add(ticket, request)
+        self._tracker.add(ticket, request)
 
     def warm_up(self, url: Url) -> None:
         """No connection outlives its batch, so there is none to open ahead."""
@@ -88,30 +86,30 @@ class Coordinator:
         self._local.extract(ticket, page)
 
     def poll(self, timeout: float) -> list[tuple[int, Page]]:
-        ledger = self._ledger
-        waits_for_robots = ledger.is_waiting and not self._extracting
-        self._talk(timeout if waits_for_robots else 0)
-        if waits_for_robots or ledger.ready:
+        tracker = self._tracker
+        waits_for_workers = tracker.is_waiting and not self._extracting
+        self._talk(timeout if waits_for_workers else 0)
+        if waits_for_workers or tracker.ready:
             timeout = 0
-        extracted = self._local.poll(min(timeout, _SHORT_WAIT) if ledger.is_waiting else timeout)
+        extracted = self._local.poll(min(timeout, _SHORT_WAIT) if tracker.is_waiting else timeout)
         self._extracting -= len(extracted)
-        ready, ledger.ready = ledger.ready + extracted, []
+        ready, tracker.ready = tracker.ready + extracted, []
         return ready
 
     def _talk(self, seconds: float) -> None:
         try:
-            if self._patience.pause:
-                if time.monotonic() < self._patience.next_try:
+            if self._backoff.pause:
+                if time.monotonic() < self._backoff.next_try:
                     return
                 self._start_afresh()
-            batches = self._ledger.unsent_batches()
+            batches = self._tracker.unsent_batches()
             messages = (pack(Batch(each.requests, self._started_in_public)) for each in batches)
-            self._ledger.on_sent(self._streams.send(messages), batches)
+            self._tracker.on_sent(self._streams.send(messages), batches)
             self._receive(seconds)
         except BrokerAwayError as error:
             # A restarted broker may have kept all, some or none of it, so none is relied on.
-            self._patience.on_failure(error)
-            self._ledger.take_all_back()
+            self._backoff.on_failure(error)
+            self._tracker.take_all_back()
             self._roster.lose_all()
 
     def _receive(self, seconds: float) -> None:
@@ -124,10 +122,10 @@ class Coordinator:
         if time.monotonic() >= self._next_beat:
             self._next_beat = time.monotonic() + BEAT
             for name in self._streams.renew():
-                self._ledger.on_loss(name, "its robot died or went silent")
-            self._call_the_roll()
-        self._streams.forget(parcels, self._ledger.finished)
-        self._ledger.finished.clear()
+                self._tracker.on_loss(name, "its robot died or went silent")
+            self._update_roster()
+        self._streams.forget(parcels, self._tracker.finished)
+        self._tracker.finished.clear()
 
     def _open_parcel(self, fields: dict[bytes, bytes]) -> None:
         parcel, bodies = unpack(Parcel, fields.get(b"parcel", b"")), fields.get(b"bodies", b"")
@@ -137,26 +135,26 @@ class Coordinator:
         if self._started_in_public is None:
             self._started_in_public = parcel.started_in_public
         replies = sum(answer.page.failure != NOT_SENT for answer in parcel.answers)
-        self._roster.hear(fields.get(b"robot", b"").decode(errors="replace"), replies)
+        self._roster.hear(fields.get(b"worker", b"").decode(errors="replace"), replies)
         contents = map(io.BytesIO(bodies).read, sizes)
         for answer, content in zip(parcel.answers, contents, strict=True):
-            if self._ledger.awaits(answer):
-                self._ledger.on_answer(answer, self._stored(content) if answer.page.body else None)
+            if self._tracker.awaits(answer):
+                self._tracker.on_answer(answer, self._stored(content) if answer.page.body else None)
         for name, reason in parcel.refusals.items():
-            self._ledger.on_loss(name, f"the robot took it for {reason}")
+            self._tracker.on_loss(name, f"the robot took it for {reason}")
 
     def _stored(self, content: bytes) -> Body:
-        """The path and the digest that a robot states are not used."""
+        """The path and the digest that a worker states are not used."""
         writer = BodyWriter(self._shell.scratch_name(), "", len(content))
         writer.write(content)
         return writer.finish()
 
-    def _call_the_roll(self) -> None:
-        self._roster.call()
+    def _update_roster(self) -> None:
+        self._roster.update()
         if self._roster:
-            self._miss_robots_at = 0
-        elif self._miss_robots_at is not None and time.monotonic() >= self._miss_robots_at:
-            self._miss_robots_at = None  # Said once.
+            self._miss_workers_at = 0
+        elif self._miss_workers_at is not None and time.monotonic() >= self._miss_workers_at:
+            self._miss_workers_at = None  # Said once.
             self._console.aside(
                 f"Waiting: no robot is at {self._broker.name}; "
                 "start one with 'tcpcrawl robot --broker URL'."
@@ -166,8 +164,8 @@ class Coordinator:
         self._streams.close()
         self._streams = self._new_streams()
         self.announce()
-        self._patience.on_success()
-        self._not_before = time.monotonic() + 1.5 * BEAT  # By then, robots drop the old batches.
+        self._backoff.on_success()
+        self._not_before = time.monotonic() + 1.5 * BEAT  # By then, workers drop the old batches.
 
     def _new_streams(self) -> CoordinatorEnd:
         return CoordinatorEnd(self._broker, os.urandom(8).hex())

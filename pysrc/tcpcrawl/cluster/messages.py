@@ -1,15 +1,19 @@
-"""What a coordinator and its robots tell each other, and what a robot will not do when told."""
+"""What a coordinator and its workers tell each other, as JSON that is checked when it is read."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tcpcrawl import urls
-from tcpcrawl.cluster.wire import BadMessageError, unpack
+from tcpcrawl.errors import CommandError
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Page, Request
+
+T = TypeVar("T")
 
 BATCH_SIZE = 100
 MAX_BODY = 20_000_000
+NOT_SENT = Failure(Cause.UNSENT, "not answered")  # The crawl loop asks again, at the host's pace.
 
 _HEADER_LINES = re.compile(
     r"(?:(?!(?i:host|content-length|transfer-encoding):)"
@@ -27,7 +31,7 @@ class Terms(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Requests to one host, which a robot sends over one connection."""
+    """Requests to one host, which a worker sends over one connection."""
 
     requests: Sequence[Request]
     started_in_public: bool | None
@@ -43,8 +47,31 @@ class Parcel(NamedTuple):
     """Also a sign of life, so it may be empty. The pages' bodies go with it, one after another."""
 
     answers: Sequence[Answer]
-    refusals: Mapping[str, str]  # Why, for each batch that the robot would not take.
+    refusals: Mapping[str, str]  # Why, for each batch that the worker would not take.
     started_in_public: bool | None
+
+
+class BadMessageError(CommandError):
+    """Its text names the message, as in "a malformed Batch message"."""
+
+
+def pack(message: object) -> bytes:
+    import msgspec  # Not at the top: if it is missing, Broker says what to install.
+
+    try:
+        return msgspec.json.encode(message)
+    except UnicodeEncodeError:
+        raise CommandError("text that is not UTF-8 cannot go through a broker") from None
+
+
+def unpack(kind: type[T], data: bytes) -> T:
+    """What comes back has the declared types, whoever wrote it."""
+    import msgspec
+
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise BadMessageError(f"a malformed {kind.__name__} message") from None
 
 
 def read_batch(data: bytes) -> Batch:

@@ -1,4 +1,4 @@
-"""The robots that a coordinator hears from, in a file for `tcpcrawl status` to show."""
+"""The workers that a coordinator hears from, in a file for `tcpcrawl status` to show."""
 
 import os
 import time
@@ -19,12 +19,12 @@ class Roster:
     def __len__(self) -> int:
         return len(self._heard_at)
 
-    def hear(self, robot: str, replies: int) -> None:
-        self._heard_at[robot] = time.monotonic()
-        self._replies[robot] += replies
+    def hear(self, worker: str, replies: int) -> None:
+        self._heard_at[worker] = time.monotonic()
+        self._replies[worker] += replies
 
-    def call(self) -> None:
-        """Strike off the silent ones, and publish the rest."""
+    def update(self) -> None:
+        """Drop the silent ones, and publish the rest."""
         earliest = time.monotonic() - _GONE_AFTER
         self._heard_at = {name: when for name, when in self._heard_at.items() if when > earliest}
         present = (
@@ -38,13 +38,13 @@ class Roster:
 
     def _publish(self, line: str) -> None:
         draft = self._shell.scratch_file(line.encode(errors="replace"))
-        os.replace(draft, f"{self._shell.scratch}/robots")
+        os.replace(draft, f"{self._shell.scratch}/workers")
 
 
-def robots_of(scratch: str) -> str | None:
+def workers_of(scratch: str) -> str | None:
     """None for a crawl that has no broker."""
     try:
-        with open(f"{scratch}/robots", encoding="utf-8") as file:
+        with open(f"{scratch}/workers", encoding="utf-8") as file:
             return file.read()
     except FileNotFoundError:
         return None

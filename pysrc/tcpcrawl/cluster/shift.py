@@ -1,4 +1,4 @@
-"""A robot's work for one crawl: take batches, fetch them with the LocalFetcher, send the pages."""
+"""A worker's work for one crawl: take batches, fetch them with the LocalFetcher, send the pages."""
 
 import math
 import os
@@ -7,11 +7,19 @@ from collections import deque
 from dataclasses import dataclass
 from itertools import count
 
-from tcpcrawl.cluster.losses import NOT_SENT
-from tcpcrawl.cluster.messages import MAX_BODY, Answer, Parcel, Terms, read_batch
-from tcpcrawl.cluster.streams import BEAT, RobotEnd
+from tcpcrawl.cluster.messages import (
+    MAX_BODY,
+    NOT_SENT,
+    Answer,
+    BadMessageError,
+    Parcel,
+    Terms,
+    pack,
+    read_batch,
+    unpack,
+)
+from tcpcrawl.cluster.streams import BEAT, WorkerEnd
 from tcpcrawl.cluster.trust import ca_file_of
-from tcpcrawl.cluster.wire import BadMessageError, pack, unpack
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.http.fetcher import LocalFetcher
 from tcpcrawl.http.messages import Page, Request
@@ -19,7 +27,7 @@ from tcpcrawl.http.routes import Router
 
 _BATCH_SECONDS = 2  # What has been handed out cannot be paused, skipped or slowed down.
 _PARCEL_SIZE = 4_000_000
-_MOST_AT_A_TIME = 8  # Batches, so that other robots get their share.
+_MOST_AT_A_TIME = 8  # Batches, so that other workers get their share.
 _STEP = 0.02  # Seconds between looks at the broker, while there are servers to listen to.
 
 
@@ -33,7 +41,7 @@ class _Work:
 
 class Shift:
     def __init__(
-        self, streams: RobotEnd, terms: bytes, engine: Engine, batches: int, allow_private: bool
+        self, streams: WorkerEnd, terms: bytes, engine: Engine, batches: int, allow_private: bool
     ) -> None:
         timeout, verify, authorities = unpack(Terms, terms)
         self._router = Router(ca_file_of(authorities, engine.shell), verify, allow_private)
@@ -48,7 +56,7 @@ class Shift:
         self._next_beat = 0.0
 
     def run(self) -> None:
-        """Until a batch turns out to have gone to another robot, as after a long sleep."""
+        """Until a batch turns out to have gone to another worker, as after a long sleep."""
         while True:
             is_beat = time.monotonic() >= self._next_beat
             if is_beat:

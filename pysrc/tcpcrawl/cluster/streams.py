@@ -1,10 +1,10 @@
-"""One crawl's keys in the broker, and every command that its coordinator and robots use on them.
+"""One crawl's keys in the broker, and every command that its coordinator and workers use on them.
 
-    PREFIX:crawls                  the set of all crawls, which robots watch
+    PREFIX:crawls                  the set of all crawls, which workers watch
     PREFIX:crawl:ID:terms
-    PREFIX:crawl:ID:batches        a stream; its consumer group gives each batch to one robot
-    PREFIX:crawl:ID:parcels        a stream of what the robots bring back
-    PREFIX:crawl:ID:unread:ROBOT   there while a parcel of that robot's waits, to hold back the next
+    PREFIX:crawl:ID:batches        a stream; its consumer group gives each batch to one worker
+    PREFIX:crawl:ID:parcels        a stream of what the workers bring back
+    PREFIX:crawl:ID:unread:WORKER  holds back that worker's next parcel until its last is read
 
 A crawl's keys expire unless its coordinator renews them, so a dead one leaves nothing behind.
 """
@@ -15,9 +15,9 @@ from tcpcrawl.cluster.broker import LEASE, LIFETIME, PREFIX, Broker, BrokerAwayE
 
 BEAT = 1.0  # Seconds between signs of life.
 _CRAWLS = f"{PREFIX}:crawls"
-_GROUP = "robots"
+_GROUP = "workers"
 
-Entry = tuple[str, dict[bytes, bytes]]
+StreamEntry = tuple[str, dict[bytes, bytes]]
 
 
 def running_crawls(broker: Broker) -> list[str]:
@@ -31,7 +31,7 @@ def running_crawls(broker: Broker) -> list[str]:
 
 def _entries_in(
     reply: Sequence[tuple[bytes, list[tuple[bytes, dict[bytes, bytes]]]]],
-) -> list[Entry]:
+) -> list[StreamEntry]:
     """From the reply to XREAD or XREADGROUP."""
     return [(name.decode(), fields) for _, entries in reply for name, fields in entries]
 
@@ -63,7 +63,7 @@ class CoordinatorEnd(_Keys):
         self.renew()
 
     def renew(self) -> list[str]:
-        """Returns the batches whose robots have gone silent. Fails if the keys are gone."""
+        """Returns the batches whose workers have gone silent. Fails if the keys are gone."""
         with self._talk() as redis, redis.pipeline() as together:
             together.sadd(_CRAWLS, self._crawl)
             for key in (*self._all, _CRAWLS):
@@ -85,51 +85,53 @@ class CoordinatorEnd(_Keys):
             raise BrokerAwayError("the broker has lost this crawl's keys")
         return [name.decode() for name in names]
 
-    def receive(self, seconds: float) -> list[Entry]:
+    def receive(self, seconds: float) -> list[StreamEntry]:
         with self._talk() as redis:
             return _entries_in(redis.xread({self._parcels: 0}, count=8, block=_blocking(seconds)))
 
-    def forget(self, parcels: Sequence[Entry], batches: Collection[str]) -> None:
+    def forget(self, parcels: Sequence[StreamEntry], batches: Collection[str]) -> None:
         """XACK alone would leave an entry in its stream."""
         with self._talk() as redis, redis.pipeline(transaction=False) as together:
             for name, fields in parcels:
                 together.xdel(self._parcels, name)
-                together.delete(f"{self._unread}:".encode() + fields.get(b"robot", b""))
+                together.delete(f"{self._unread}:".encode() + fields.get(b"worker", b""))
             if batches:
                 together.xack(self._batches, _GROUP, *batches).xdel(self._batches, *batches)
             together.execute()
 
 
-class RobotEnd(_Keys):
-    def __init__(self, broker: Broker, crawl: str, robot: str) -> None:
+class WorkerEnd(_Keys):
+    def __init__(self, broker: Broker, crawl: str, worker: str) -> None:
         super().__init__(broker, crawl)
-        self._robot = robot
+        self._worker = worker
 
     def terms(self) -> bytes | None:
         with self._talk() as redis:
             terms: bytes | None = redis.get(self._terms)
         return terms
 
-    def take(self, most: int, seconds: float) -> list[Entry]:
+    def take(self, most: int, seconds: float) -> list[StreamEntry]:
         with self._talk() as redis:
             new = {self._batches: ">"}
-            return _entries_in(redis.xreadgroup(_GROUP, self._robot, new, most, _blocking(seconds)))
+            return _entries_in(
+                redis.xreadgroup(_GROUP, self._worker, new, most, _blocking(seconds))
+            )
 
     def keep(self, batches: Collection[str]) -> bool:
         """Renew the lease on batches. False if the coordinator has given one of them up."""
         if not batches:
             return True
         with self._talk() as redis:
-            kept = redis.xclaim(self._batches, _GROUP, self._robot, 0, list(batches), justid=True)
+            kept = redis.xclaim(self._batches, _GROUP, self._worker, 0, list(batches), justid=True)
         return len(kept) == len(batches)
 
     def may_send(self) -> bool:
         with self._talk() as redis:
-            return not redis.exists(f"{self._unread}:{self._robot}")
+            return not redis.exists(f"{self._unread}:{self._worker}")
 
     def send(self, parcel: bytes, bodies: bytes) -> None:
         with self._talk() as redis, redis.pipeline() as together:
-            fields = {"robot": self._robot, "parcel": parcel, "bodies": bodies}
+            fields = {"worker": self._worker, "parcel": parcel, "bodies": bodies}
             together.xadd(self._parcels, fields, nomkstream=True)
-            together.set(f"{self._unread}:{self._robot}", "", ex=LIFETIME)
+            together.set(f"{self._unread}:{self._worker}", "", ex=LIFETIME)
             together.execute()

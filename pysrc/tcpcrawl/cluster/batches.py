@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tcpcrawl.cluster.losses import NOT_SENT, Losses
-from tcpcrawl.cluster.messages import BATCH_SIZE, Answer
+from tcpcrawl.cluster.broker import TRIES
+from tcpcrawl.cluster.messages import BATCH_SIZE, NOT_SENT, Answer
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Body, Page, Request
+from tcpcrawl.urls import Url
 
 _Ticketed = tuple[int, Request]
 
 
-class Entry(NamedTuple):
+class OpenBatch(NamedTuple):
     host: str
     unanswered: dict[int, _Ticketed]  # By their number in the batch.
 
@@ -20,14 +22,14 @@ class Entry(NamedTuple):
         return [request for _, request in self.unanswered.values()]
 
 
-class Ledger:
-    """A batch is one connection, so counting a host's batches holds its limit over all robots."""
+class BatchTracker:
+    """A batch is one connection, so counting a host's batches holds its limit over all workers."""
 
     def __init__(self, connections: int) -> None:
         self._connections = connections
         self._losses = Losses()
         self._unsent: dict[str, list[_Ticketed]] = {}  # By host, until the next poll.
-        self._sent: dict[str, Entry] = {}  # By the batch's name.
+        self._sent: dict[str, OpenBatch] = {}  # By the batch's name.
         self._batches_of: Counter[str] = Counter()  # By host.
         self._batch_sizes: dict[str, int] = {}  # For hosts that are too slow for a full one.
         self.finished: list[str] = []  # Batches that the broker has yet to forget.
@@ -46,21 +48,23 @@ class Ledger:
         self._losses.on_submit(request)
         self._unsent.setdefault(request.url.host, []).append((ticket, request))
 
-    def unsent_batches(self) -> list[Entry]:
+    def unsent_batches(self) -> list[OpenBatch]:
         """Each host's requests, dealt out over its free connections."""
         batches = []
         for host, waiting in self._unsent.items():
             hands = min(self._free(host), len(waiting))
-            batches += [Entry(host, dict(enumerate(waiting[hand::hands]))) for hand in range(hands)]
+            batches += [
+                OpenBatch(host, dict(enumerate(waiting[hand::hands]))) for hand in range(hands)
+            ]
         return batches
 
-    def on_sent(self, names: Sequence[str], batches: Sequence[Entry]) -> None:
+    def on_sent(self, names: Sequence[str], batches: Sequence[OpenBatch]) -> None:
         self._unsent.clear()
         self._sent.update(zip(names, batches, strict=True))
         self._batches_of.update(batch.host for batch in batches)
 
     def awaits(self, answer: Answer) -> bool:
-        """Not if it comes from a robot that was given up."""
+        """Not if it comes from a worker that was given up."""
         return answer.batch in self._sent and answer.number in self._sent[answer.batch].unanswered
 
     def on_answer(self, answer: Answer, body: Body | None) -> None:
@@ -96,7 +100,7 @@ class Ledger:
         elif answer.number == size - 1:
             self._batch_sizes[host] = min(size + size // 4 + 1, BATCH_SIZE)
 
-    def _finish(self, name: str) -> Entry:
+    def _finish(self, name: str) -> OpenBatch:
         batch = self._sent.pop(name)
         self._batches_of[batch.host] -= 1
         self.finished.append(name)
@@ -105,3 +109,35 @@ class Ledger:
     def _hand_over(self, ticket: int, page: Page) -> None:
         self._losses.on_return(page.request)
         self.ready.append((ticket, page))
+
+
+class Losses:
+    """Decides what becomes of a request whose worker died, or would not take it.
+
+    A page that kills its worker takes all the worker's other requests with it, each time. So the
+    last tries go one at a time, and only the one that is to blame is given up.
+    """
+
+    def __init__(self) -> None:
+        self._counts: Counter[Url] = Counter()
+        self._on_trial: Url | None = None
+
+    def must_wait(self, request: Request) -> bool:
+        return self._on_trial is not None and self._is_last_try(request)
+
+    def on_submit(self, request: Request) -> None:
+        if self._is_last_try(request):
+            self._on_trial = request.url
+
+    def on_return(self, request: Request) -> None:
+        if self._on_trial == request.url:
+            self._on_trial = None
+
+    def verdict_on(self, request: Request, reason: str) -> Failure:
+        if not self._is_last_try(request):
+            self._counts[request.url] += 1
+            return NOT_SENT
+        return Failure(Cause.WORKER_LOST, f"cut off after {TRIES} tries: {reason}")
+
+    def _is_last_try(self, request: Request) -> bool:
+        return bool(self._counts) and self._counts[request.url] == TRIES - 1
