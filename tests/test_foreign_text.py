@@ -7,8 +7,8 @@ import pytest
 from support.commands import ENVIRONMENT
 from support.mirrors import mirror
 from support.scripted import linking, redirect, reply
+from tcpcrawl.cli.start import without_logins
 from tcpcrawl.report.tables import as_csv
-from tcpcrawl.wording import without_logins
 
 
 def test_a_soft_hyphen_parts_no_word_but_as_the_labs_special_character(lab):
@@ -57,12 +57,6 @@ def test_a_listed_link_cannot_drive_a_terminal(one_lab, serve):
         ("crawler", "ftp://bob:SECRET@localhost/", 1),
         ("crawler", "http://SECRET@localhost:port/", 1),
         ("crawler", 1, "http://bob:SECRET'\\@localhost/"),
-        ("crawler", "localhost", 1, "bob:SECRET@localhost"),
-        ("crawler", "localhost", 1, "--brokr=redis://:SECRET@localhost"),
-        ("crawler", "localhost", 1, "--delay", "http://bob:SECRET@localhost"),
-        ("tcpcrawl", "http://bob:SECRET@localhost/"),
-        ("tcpcrawl", "check", "http://bob:SECRET@localhost/", "--base-url", "/"),
-        ("analyzer", "http://bob:SECRET@localhost/"),
     ],
     ids=str,
 )

@@ -1,14 +1,9 @@
 """Small helpers for text that goes to a person."""
 
 import re
-from collections.abc import Iterable
 
 # Control characters, the marks that turn text around, and bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\udc80-\udcff]")
-# A password may hold any character, so it runs to the last "@".
-_LOGIN = r"""(?xsi) \s* (?:--[\w-]+=)?+ (?:[a-z][a-z0-9+.-]*:(?=/))?+ /{0,2}+
-    (?! (?:localhost|[\w-]+\.[\w.-]+|\[[^]]*\]) (?::[0-9]+)? [/?\#] )  # Any "@" is in the path.
-    ( [^/:]*:.*@ | (?<=//)[^/]*@ )"""
 
 
 def printable(text: str) -> str:
@@ -20,15 +15,6 @@ def printable(text: str) -> str:
 
 def percent_escaped(found: re.Match[str]) -> str:
     return "%" + found[0].encode(errors="surrogateescape").hex("%").upper()
-
-
-def without_logins(message: str, typed: Iterable[str]) -> str:
-    """Hides the USER:PASSWORD of each typed URL, also of one that is too malformed to parse."""
-    for text in typed:
-        if found := re.match(_LOGIN, text):
-            for login in (found[1], repr(found[1])[1:-1], repr(f'"{found[1]}')[2:-1]):
-                message = message.replace(login, "***@")
-    return message
 
 
 def counted(number: int, noun: str) -> str:

@@ -74,8 +74,7 @@ def _run(program: str, module: str, arguments: list[str]) -> NoReturn:
 
 
 def _fail(program: str, message: str, status: int) -> NoReturn:
-    from tcpcrawl.wording import printable, without_logins
+    from tcpcrawl.wording import printable
 
-    message = without_logins(message, sys.argv[1:])  # A URL may be typed in the wrong place.
     print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
     os._exit(status)

@@ -2,16 +2,20 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from tcpcrawl import urls
 from tcpcrawl.errors import UsageError
 from tcpcrawl.stages.decode import as_typed
-from tcpcrawl.wording import without_logins
 
 _LARGEST_FILE = 1_000_000
 _ASSIGNMENT = re.compile(
     r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?""", re.IGNORECASE
 )
+# A password may hold any character, so it runs to the last "@".
+_LOGIN = r"""(?xsi) \s* (?:--[\w-]+=)?+ (?:[a-z][a-z0-9+.-]*:(?=/))?+ /{0,2}+
+    (?! (?:localhost|[\w-]+\.[\w.-]+|\[[^]]*\]) (?::[0-9]+)? [/?\#] )  # Any "@" is in the path.
+    ( [^/:]*:.*@ | (?<=//)[^/]*@ )"""
 
 
 def given_values(url: str | None, depth: str | None, from_file: str | None) -> dict[str, str]:
@@ -45,6 +49,15 @@ def parse_depth(typed: str) -> int | None:
         shown = without_logins(typed, [typed])
         raise UsageError(f"DEPTH must be a whole number or inf, not {shown!r}")
     return int(typed)
+
+
+def without_logins(message: str, typed: Iterable[str]) -> str:
+    """Hides the USER:PASSWORD of each typed URL, also of one that is too malformed to parse."""
+    for text in typed:
+        if found := re.match(_LOGIN, text):
+            for login in (found[1], repr(found[1])[1:-1], repr(f'"{found[1]}')[2:-1]):
+                message = message.replace(login, "***@")
+    return message
 
 
 def lines_of(path: str) -> list[tuple[int, str]]:
