@@ -1,5 +1,6 @@
 """What the `connect` stage is told, and what it reports, in either engine."""
 
+import os
 from typing import NamedTuple
 
 
@@ -32,4 +33,4 @@ class Ending(NamedTuple):
 def basic_auth(user: str, password: str) -> str:
     import base64
 
-    return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
+    return "Basic " + base64.b64encode(os.fsencode(f"{user}:{password}")).decode()
