@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 from tcpcrawl import urls
 from tcpcrawl.errors import UsageError
@@ -11,6 +12,10 @@ _LARGEST_FILE = 1_000_000
 _ASSIGNMENT = re.compile(
     r"""(?:export\s+)?(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+#.*)?""", re.IGNORECASE
 )
+# A password may hold any character, so it runs to the last "@".
+_LOGIN = r"""(?xsi) \s* (?:--[\w-]+=)?+ (?:[a-z][a-z0-9+.-]*:(?=/))?+ /{0,2}+
+    (?! (?:localhost|[\w-]+\.[\w.-]+|\[[^]]*\]) (?::[0-9]+)? [/?\#] )  # Any "@" is in the path.
+    ( [^/:]*:.*@ | (?<=//)[^/]*@ )"""
 
 
 def given_values(url: str | None, depth: str | None, from_file: str | None) -> dict[str, str]:
@@ -29,18 +34,30 @@ def parse_url(typed: str) -> tuple[str, tuple[str, str] | None]:
     try:
         return str(urls.parse(typed)), urls.login_in(typed)
     except ValueError as error:
-        shown = re.sub(r"[^/]*@", "", typed)
-        raise UsageError(
-            f"bad URL {shown!r}: {str(error).replace('Invalid URL', 'malformed')}"
-        ) from None
+        # All up to the last "@" may be a login, as a password may hold any character.
+        shown = re.sub(r"(?s)^(\s*\w+://)?.*@", r"\1***@", typed)
+        cause = str(error) if "Invalid URL" not in str(error) else "malformed"
+        if re.search(r":(?!/).*[/?#].*@", typed):
+            cause += "; in a password, write / ? # as %2F %3F %23"
+        raise UsageError(f"bad URL {shown!r}: {cause}") from None
 
 
 def parse_depth(typed: str) -> int | None:
     if typed.strip().lower() == "inf":
         return None
     if not re.fullmatch(r"\s*[0-9]{1,100}\s*", typed):
-        raise UsageError(f"DEPTH must be a whole number or inf, not {typed!r}")
+        shown = without_logins(typed, [typed])
+        raise UsageError(f"DEPTH must be a whole number or inf, not {shown!r}")
     return int(typed)
+
+
+def without_logins(message: str, typed: Iterable[str]) -> str:
+    """Hides the USER:PASSWORD of each typed URL, also of one that is too malformed to parse."""
+    for text in typed:
+        if found := re.match(_LOGIN, text):
+            for login in (found[1], repr(found[1])[1:-1], repr(f'"{found[1]}')[2:-1]):
+                message = message.replace(login, "***@")
+    return message
 
 
 def lines_of(path: str) -> list[tuple[int, str]]:
