@@ -31,7 +31,8 @@ def make_parser(program: str) -> Parser:
     walk.add_options(
         parser,
         "what to fetch",
-        f"--order --links --max-pages --max-size --sitemap --no-redirects --prune {walk.WHICH_URLS}",
+        "--order --links --max-pages --max-size --sitemap --no-redirects --prune "
+        + walk.WHICH_URLS,
     )
     walk.add_options(parser, "manners", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")

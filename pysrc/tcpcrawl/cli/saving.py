@@ -97,7 +97,7 @@ def _check_resumable(earlier: Settings, wanted: dict[str, Any], workspace: Works
         raise UsageError(f"the unfinished crawl is of {earlier.start}; drop --resume to start anew")
     if earlier.has_secrets and not wanted["has_secrets"]:
         raise UsageError(
-            "that crawl had a --header or a password, which is never stored; give it again"
+            "that crawl had a login or a --header, which is never stored; give it again"
         )
 
 

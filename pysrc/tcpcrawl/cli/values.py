@@ -6,6 +6,7 @@ import re
 from argparse import ArgumentTypeError
 
 _SECONDS = r"[0-9]+\.?[0-9]*|\.[0-9]+"
+_LARGEST_COOKIE_FILE = 10_000_000
 _OUR_HEADERS = ("host", "connection", "content-length", "transfer-encoding", "accept-encoding")
 
 
@@ -79,6 +80,21 @@ def header(text: str) -> tuple[str, str]:
     if found[1].lower() in _OUR_HEADERS:
         raise ArgumentTypeError(f"{found[1]} is set by the crawler itself")
     return found[1], found[2].strip()
+
+
+def cookies(path: str) -> str:
+    from tcpcrawl.crawl.cookies import Cookies
+    from tcpcrawl.stages.decode import as_typed
+
+    try:
+        with open(path, "rb") as file:
+            text = as_typed(file.read(_LARGEST_COOKIE_FILE + 1))
+        if len(text) > _LARGEST_COOKIE_FILE:
+            raise ValueError("it is larger than 10 MB")
+        Cookies().load(text)
+    except (OSError, ValueError) as error:
+        raise ArgumentTypeError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    return text
 
 
 def contact(text: str) -> str:

@@ -68,6 +68,9 @@ _OPTIONS = {
     "--header": _valued(
         "'NAME: VALUE'", values.header, "send this to the start URL's origin", action="append"
     ),
+    "--cookies": _valued(
+        "FILE", values.cookies, "log in with these, as curl or a browser saves them"
+    ),
     "--ca-file": _valued(
         "FILE", values.certificates, "trust these authorities in place of the system's"
     ),
@@ -77,7 +80,7 @@ _OPTIONS = {
 LARGEST_DOWNLOAD = 10**10  # For the commands that take files of any type.
 WHICH_URLS = "--include --exclude --strip-param --follow --follow-traps"
 MANNERS = "--delay --connections --window --contact --ignore-robots"
-CONNECTING = "--timeout --header --ca-file --insecure"
+CONNECTING = "--timeout --header --cookies --ca-file --insecure"
 
 
 def add_options(parser: Parser, title: str, names: str, max_size: str = "100M") -> None:
@@ -94,10 +97,10 @@ def chosen_by(options: Namespace, url: str | None) -> tuple[dict[str, Any], Secr
     login = None
     if url is not None:
         chosen["start"], login = start.parse_url(url)
-    secrets = Secrets(getattr(options, "header", ()), login)
+    secrets = Secrets(getattr(options, "header", ()), login, getattr(options, "cookies", ""))
     if "broker" in options and any(secrets):
         raise UsageError(
-            "--header and passwords do not go with --broker, whose users could read them"
+            "--header, --cookies and passwords do not go with --broker, whose users could read them"
         )
     return chosen | {"has_secrets": any(secrets)}, secrets
 

@@ -53,7 +53,10 @@ class Client:
         """Fetch a file for the crawl's own use, wherever it redirects to."""
         for _ in range(1 + _INTERNAL_REDIRECTS):
             self._internal_pages.pop(str(url), None)
-            page = await self.fetch(Request(url, keep=ANY_TYPE, max_size=max_size))
+            request = Request(url, keep=ANY_TYPE, max_size=max_size)
+            page = await self.fetch(request)
+            if 200 < page.status < 300:  # Rare, and only this way is its body kept.
+                return await self.fetch(request._replace(any_status=True))
             if not page.location:
                 if not page.failure:
                     self._internal_pages[str(url)] = page

@@ -26,6 +26,8 @@ class Identity:
         private |= {name.title(): value for name, value in secrets.headers}
         self.has_login = bool(secrets.cookies or private.keys() - _NO_LOGIN)
         self._own_cookie = _as_sent(private.pop("Cookie", ""))
+        self._exported = Cookies()  # A file may hold those of many sites. Only ours get any.
+        self._exported.load(secrets.cookies)
         self._has_own_referrer = "Referer" in private
         self._public, self._private = _lines(public), _lines(private)
 
@@ -37,7 +39,11 @@ class Identity:
         headers = self._private if is_home else self._public
         if referrer and referrer.origin == url.origin and not (is_home and self._has_own_referrer):
             headers += f"Referer: {referrer}\r\n"
-        cookies = (self._own_cookie if is_home else "", self.cookies.header_for(url))
+        cookies = [self.cookies.header_for(url)]
+        if is_home and self.has_login:
+            renewed = {pair.partition("=")[0] for pair in cookies[0].split("; ")}
+            given = f"{self._own_cookie}; {self._exported.header_for(url)}".split("; ")
+            cookies[:0] = (pair for pair in given if pair.partition("=")[0] not in renewed)
         if any(cookies):
             headers += f"Cookie: {'; '.join(filter(None, cookies))}\r\n"
         return headers

@@ -112,7 +112,7 @@ class Job(ABC):
         return saved.start == urls.parse(self._settings.start).key and self._is_in_reach(saved)
 
     def _note_unserved(self) -> None:
-        """Marks the files that a fresh crawl would not have, so that the analyzer leaves them out."""
+        """Marks the files that a fresh crawl would not have, for the analyzer to leave out."""
         for saved in self._catalog.files_not_saved_in_this_run():
             record, failure = self._catalog.visit(saved.key), self._log.failures.get(saved.key)
             if failure and failure.cause in BY_CHOICE:

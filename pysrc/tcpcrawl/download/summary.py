@@ -74,4 +74,4 @@ def by_reason(records: Iterable[VisitRecord]) -> Iterator[str]:
 
 def advice_on_actions(log: Log) -> Iterator[str]:
     if any(failure.cause is Cause.ACTION for failure in log.failures.values()):
-        yield "Links that act were left alone. 'tcpcrawl list done' has all; --follow takes some in."
+        yield "'tcpcrawl list done' shows each link that was left alone; --follow takes one in."

@@ -140,7 +140,8 @@ class Mirror(Job):
                 f"as {key} ({reason}); the old ones stay, and --force accepts this"
             )
         if traps:
-            return f"a trap was cut off at {counted(traps, 'URL')}; see --strip-param, --exclude and --follow-traps"
+            cures = "--strip-param or --exclude may avoid it, and --follow-traps goes on"
+            return f"a trap was cut off at {counted(traps, 'URL')}; {cures}"
         if left := len(self._walk.frontier):
             return (
                 f"--max-pages left out {counted(left, 'URL')}; --resume with a higher one goes on"
