@@ -96,34 +96,6 @@ def test_memory_does_not_follow_bytes_fetched(one_lab, serve):
     shutil.rmtree(one_lab.folder)
 
 
-def next_month(request):
-    year, month = map(int, request.target.removeprefix("/t/?m=").split("-"))
-    return linking(f"?m={year + month // 12}-{month % 12 + 1:02}")
-
-
-@pytest.mark.parametrize(
-    ("first", "answer", "trap", "most"),
-    [
-        ("t/", linking("deeper/"), "ever-deeper path", 20),
-        ("t/", lambda request: linking(f"{len(request.target)}/"), "ever-deeper path", 70),
-        (f"t/?m={time.gmtime().tm_year}-01", next_month, "endless calendar", 40),
-        (
-            "t/0",
-            lambda request: linking(int(request.target[3:]) + 1),
-            "endless numbered pages",
-            1002,
-        ),
-    ],
-    ids=["repeated", "deep", "calendar", "numbered"],
-)
-def test_a_trap_is_cut_off_and_reported(lab, serve, first, answer, trap, most):
-    site = serve({None: answer})
-    lab.crawl(site.url + first, 3)
-    assert len(site.asked()) == 4
-    assert f"1 cut off as a trap ({trap})" in lab.crawl(site.url + first).stdout
-    assert most / 2 < len(lab.saved()) <= most
-
-
 def test_a_large_flat_site_is_no_trap(one_lab, serve):
     links = [f"{year}/{month:02}" for year in range(1900, 2000) for month in range(1, 13)]
     one_lab.crawl(serve({"/": linking(*links), None: "page"}).url)

@@ -184,3 +184,11 @@ def test_the_lists_of_a_stopped_crawler(one_lab, serve):
     table = one_lab.run("tcpcrawl", "list", "done").stdout.splitlines()
     assert table[0].index("outcome") == table[2].index("broken")
     assert listed(one_lab, "files") == []
+
+
+def test_a_second_focus_lists_only_its_own_pages(one_lab, serve):
+    site = serve({"/": "<a href=a>owl</a><a href=b>gull</a>", "/a": "owl", "/b": "gull"})
+    for keyword in ("owl", "gull"):
+        one_lab.run("tcpcrawl", "focus", site.url, "--keyword", keyword, "--max-pages", 2)
+    found = one_lab.run("tcpcrawl", "list", "found").stdout
+    assert f"{site.url}b" in found and f"{site.url}a" not in found
