@@ -28,7 +28,7 @@ HERE = "127.0.0.1:9"
         (["ftp://localhost/", "1"], "only http and https"),
         (["/var/www", "1"], "no host"),
         (["http://", "1"], "malformed"),
-        (["me:secret@localhost:99999", "1"], "'localhost:99999'"),
+        (["me:secret@localhost:99999", "1"], "'***@localhost:99999'"),
         (["--from", "absent"], "absent"),
         ([HERE, "1", "--order", "random"], "fifo"),
         ([HERE, "1", "--delay", "3-1"], "--delay"),
