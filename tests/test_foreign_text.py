@@ -57,6 +57,12 @@ def test_a_listed_link_cannot_drive_a_terminal(one_lab, serve):
         ("crawler", "ftp://bob:SECRET@localhost/", 1),
         ("crawler", "http://SECRET@localhost:port/", 1),
         ("crawler", 1, "http://bob:SECRET'\\@localhost/"),
+        ("crawler", "localhost", 1, "bob:SECRET@localhost"),
+        ("crawler", "localhost", 1, "--brokr=redis://:SECRET@localhost"),
+        ("crawler", "localhost", 1, "--delay", "http://bob:SECRET@localhost"),
+        ("tcpcrawl", "http://bob:SECRET@localhost/"),
+        ("tcpcrawl", "check", "http://bob:SECRET@localhost/", "--base-url", "/"),
+        ("analyzer", "http://bob:SECRET@localhost/"),
     ],
     ids=str,
 )
@@ -78,3 +84,12 @@ def test_no_error_shows_a_password(one_lab, arguments):
 )
 def test_an_at_sign_is_hidden_only_where_it_may_end_a_login(typed, shown):
     assert without_logins(f"cannot get {typed}", [typed]) == f"cannot get {shown}"
+
+
+def test_no_part_of_a_proxys_password_is_taken_for_its_host(one_lab, serve):
+    site = serve({})
+    proxy = {"http_proxy": f"http://bob:x@{site.host}/SECRET@localhost"}
+    said = one_lab.crawl("site.test", env=proxy, status=1).stderr
+    assert "%2F" in said
+    assert "SECRET" not in said
+    assert site.log == []

@@ -132,3 +132,11 @@ def test_one_page_is_found_in_the_catalog_whatever_its_name(one_lab, serve):
     not_utf8 = os.fsdecode(b"\xff.html")
     one_lab.put({f"{site.host}/{not_utf8}": "word"})
     assert one_lab.analyze(TOKENIZER, not_utf8).stdout == "1 word\n"
+
+
+def test_a_graph_says_what_a_later_crawl_took_from_it(one_lab, serve):
+    site = serve({"/": "<a href=a></a>", "/a": "<a href=gone></a>"})
+    one_lab.crawl(site.url)
+    assert "lacks" not in one_lab.analyze("graph").stderr
+    one_lab.crawl(site.url, 0)
+    assert "lacks the broken links and redirects of 1 of" in one_lab.analyze("graph").stderr

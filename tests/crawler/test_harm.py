@@ -2,6 +2,7 @@
 
 import itertools
 import signal
+from calendar import month_name
 from urllib.parse import parse_qs
 
 import pytest
@@ -21,7 +22,8 @@ ACTIONS = """/logout /users/sign_out /Account/LogOff /wiki/Special:UserLogout /l
     /items/delete-all /delete.html?id=2"""
 PAGES = """/docs/delete/ /sql-delete.html /blog/delete-your-account /help/how-to-log-out
     /wiki/Delete /icons/logout.svg /search?q=delete /list?pageToken=x /catalogue /deleting-files
-    /index.php?title=Deletion_policy /blocks/1 /news/how-we-had-to-remove-a-server /?action=history"""
+    /index.php?title=Deletion_policy /blocks/1
+    /news/how-we-had-to-remove-a-server /?action=history"""
 
 
 def test_which_urls_act():
@@ -109,10 +111,9 @@ def test_one_page_for_other_users_does_not(one_lab, serve):
 def calendar(request):
     view, year, month = request.target.split("/")[2:]
     later = f"{int(year) + int(month) // 12}/{int(month) % 12 + 1}"
-    name = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"][
-        int(month) - 1
-    ]
-    return f"<h1>{name} {year}</h1>" + linking(f"/t/{view}/{later}", f"/t/list/{year}/{month}")
+    return f"<h1>{month_name[int(month)]} {year}</h1>" + linking(
+        f"/t/{view}/{later}", f"/t/list/{year}/{month}"
+    )
 
 
 SESSIONS = itertools.count(10**12)

@@ -3,11 +3,12 @@
 import csv
 import io
 import json
+import random
 import signal
 
 import pytest
 
-from support.commands import the_one_line, wait_until
+from support.commands import Lab, the_one_line, wait_until
 from support.realservers import free_port
 from support.scripted import after, linking, redirect, reply
 
@@ -192,3 +193,16 @@ def test_a_second_focus_lists_only_its_own_pages(one_lab, serve):
         one_lab.run("tcpcrawl", "focus", site.url, "--keyword", keyword, "--max-pages", 2)
     found = one_lab.run("tcpcrawl", "list", "found").stdout
     assert f"{site.url}b" in found and f"{site.url}a" not in found
+
+
+def test_fetching_ahead_changes_no_result(tmp_path, serve):
+    draw = random.Random(1)
+    links = lambda: (f"<a href={draw.randrange(300)}>{draw.choice('ab')}x</a>" for _ in range(6))  # noqa: E731
+    site = serve({f"/{number}": " ".join(links()) for number in range(300)})
+    lists, requests = [], []
+    for options in ([], ["--delay", "0.0001"]):
+        (lab := Lab(tmp_path / str(len(lists)))).home.mkdir()
+        lab.run("tcpcrawl", "focus", f"{site.url}0", "--keyword=ax", "--max-pages=40", *options)
+        lists.append(lab.run("tcpcrawl", "list", "done").stdout)
+        requests.append(len(site.asked()) - sum(requests))
+    assert lists[0] == lists[1] and requests[1] == 40 < requests[0] <= 40 + 32

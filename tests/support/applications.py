@@ -24,6 +24,9 @@ WIKI_PAGES = {
     "deleting_pages": "====== Deleting pages ======\nSave one empty to remove it.",
 }
 
+# These two would call their makers.
+_WITHOUT_PLUGINS = "<?php $plugins['extension'] = $plugins['popularity'] = 0;"
+
 
 class Application(NamedTuple):
     url: str
@@ -61,8 +64,8 @@ def dokuwiki(pages=WIKI_PAGES, private=False, settings=""):
                 "conf/local.php": f"""<?php $conf['savedir'] = '{home}/data';
                     $conf['useacl'] = 1; $conf['superuser'] = '@admin'; $conf['indexdelay'] = 0;
                     $conf['updatecheck'] = $conf['dnslookups'] = 0; $conf['license'] = '';
-                    $plugins['extension'] = $plugins['popularity'] = 0; {settings}""",
-                "conf/plugins.local.php": "<?php $plugins['extension'] = $plugins['popularity'] = 0;",
+                    {settings}""",
+                "conf/plugins.local.php": _WITHOUT_PLUGINS,
             },
         )
         url = f"http://127.0.0.1:{port}/doku.php"

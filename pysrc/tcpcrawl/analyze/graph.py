@@ -40,6 +40,20 @@ def graph(engine: Engine, workspace: Workspace, pages: list[SavedPage]) -> bytes
     return "".join(f"{line}\n" for line in _as_dot(pages, edges, depths, tree)).encode()
 
 
+def what_it_lacks(workspace: Workspace, pages: list[SavedPage]) -> str | None:
+    """Broken URLs and redirects are known only for the latest crawl."""
+    if not os.path.exists(workspace.catalog):
+        return None
+    with open_catalog(workspace.catalog) as catalog:
+        earlier = {saved.url for saved in catalog.files_not_saved_in_this_run()}
+    if number := sum(page.fetched_from in earlier for page in pages):
+        return (
+            f"The graph lacks the broken links and redirects of {number:,} of its pages, which "
+            "were not in the latest crawl; crawl them again to get those."
+        )
+    return None
+
+
 def _as_dot(
     pages: list[SavedPage], edges: list[Edge], depths: dict[Node, int], tree: set[Edge]
 ) -> Iterator[str]:

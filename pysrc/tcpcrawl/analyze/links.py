@@ -1,6 +1,5 @@
 """The link reports: links | references | outgoing, and links | resolve | top-links."""
 
-import re
 import selectors
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -8,6 +7,7 @@ from functools import partial
 from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
+from tcpcrawl.page.rows import bare_anchors
 from tcpcrawl.pipes import serve_pipes
 from tcpcrawl.stages.index import TARGET_ROWS
 from tcpcrawl.stages.references import as_written
@@ -16,13 +16,14 @@ from tcpcrawl.wording import printable
 OUTGOING_ROWS = ("a.href",)
 
 _AT_A_TIME = 5000  # Pages.
-_HREF = re.compile(r"\thref=(?!#)(.*)")
 
 
 def outgoing_links(engine: Engine, pages: list[SavedPage]) -> bytes:
     def labelled(page: SavedPage, rows: Rows) -> bytes:
         start = "\t".join([*outgoing_label(page), ""])
-        links = as_written(dict.fromkeys(_HREF.findall(rows.text)))
+        links = as_written(
+            [raw for raw in dict.fromkeys(bare_anchors(rows.text, True)) if raw[:1] != "#"]
+        )
         return (start + f"\n{start}".join(links) + "\n").encode()
 
     found = rows_of(engine, pages, OUTGOING_ROWS)

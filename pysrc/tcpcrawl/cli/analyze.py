@@ -190,8 +190,10 @@ def _analyze(
             engine, _WORD_STEPS[options.option], pages, read_stoplist(options.stopwords)
         )
     if options.option == _GRAPH:
-        from tcpcrawl.analyze.graph import graph
+        from tcpcrawl.analyze.graph import graph, what_it_lacks
 
+        if lack := what_it_lacks(workspace, pages):
+            Console(options.quiet).aside(lack)
         return graph(engine, workspace, pages)
     from tcpcrawl.analyze.links import most_linked, outgoing_links
 

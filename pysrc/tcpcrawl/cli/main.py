@@ -101,5 +101,9 @@ def _check_descriptors() -> None:
 def _fail(program: str, message: str, status: int) -> NoReturn:
     from tcpcrawl.wording import printable
 
+    if "@" in message:  # A URL may be typed in the wrong place, where any error can quote it.
+        from tcpcrawl.cli.start import without_logins
+
+        message = without_logins(message, sys.argv[1:])
     print(f"{program}: {printable(message)}", file=sys.stderr, flush=True)
     os._exit(status)

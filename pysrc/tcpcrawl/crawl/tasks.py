@@ -41,13 +41,12 @@ def advance(task: Task) -> None:
     awaited.waiters.append(task)
 
 
-def started(task: Task) -> Future[None]:
+def started(task: Coroutine[Any, None, T]) -> Future[T]:
     """Run a task beside the caller, which may await its end."""
-    end: Future[None] = Future()
+    end: Future[T] = Future()
 
     async def run() -> None:
-        await task
-        end.set(None)
+        end.set(await task)
 
     advance(run())
     return end

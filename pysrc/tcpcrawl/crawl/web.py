@@ -11,7 +11,7 @@ from tcpcrawl.crawl.robots_txt import RobotsTxt
 from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.session import Session, is_login_form, is_login_url, login_redirect_in
 from tcpcrawl.crawl.settings import Secrets, Settings
-from tcpcrawl.crawl.tasks import Task, started
+from tcpcrawl.crawl.tasks import Future, Task, started
 from tcpcrawl.errors import InterruptedCrawlError
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Fetcher, Page, Request
@@ -34,6 +34,7 @@ class Web:
         """robots.txt is for crawls, not for one request by a person."""
         self.settings = settings
         self.narrator = narrator
+        self.fetched_ahead: dict[str, tuple[Request, Future[Page]]] = {}
         self.notices: list[str] = []  # For the user. The job shows them, and takes them off.
         self.scheduler = Scheduler(fetcher, settings)
         identity = Identity(urls.parse(settings.start), settings.contact, secrets)
@@ -49,6 +50,14 @@ class Web:
         self.robots_txt = RobotsTxt(self.client, self.scheduler, self.scope, settings.obey_robots)
 
     async def fetch(self, request: Request, referrer: Url | None = None) -> Page:
+        early = self.fetched_ahead.pop(request.url.key, None)
+        return await (early[1] if early and early[0] == request else self._fetch(request, referrer))
+
+    def fetch_ahead(self, request: Request, referrer: Url | None) -> None:
+        """For a request that is likely to come. If it does, it gets this reply."""
+        self.fetched_ahead[request.url.key] = (request, started(self._fetch(request, referrer)))
+
+    async def _fetch(self, request: Request, referrer: Url | None) -> Page:
         if self._is_crawl and (objection := await self.robots_txt.objection_to(request.url)):
             page = Page(request, failure=objection)
         else:

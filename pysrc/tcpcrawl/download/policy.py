@@ -52,9 +52,7 @@ class SavePages(Policy):
         return limit is None or len(self._saved) + len(frontier.taken) < limit
 
     async def fetch(self, visit: Visit) -> Page:
-        request = Request(
-            visit.url, keep=self._types, rows=self._rows, max_size=self._settings.max_size
-        )
+        request = self._request_for(visit.url)
         other = other_url_of(visit.url)
         answered = other and await self._index_pages.take_turn(visit.url, other)
         page = self._recall(visit, request)
@@ -77,6 +75,9 @@ class SavePages(Policy):
         if self._settings.links == "lab":
             return Links(links.of_the_lab(with_marks=self._web.has_login), ban)
         return Links((link for link in links if link.kind is not Kind.FORM), ban)
+
+    def _request_for(self, url: Url) -> Request:
+        return Request(url, keep=self._types, rows=self._rows, max_size=self._settings.max_size)
 
     def _ban_on(self, visit: Visit, page: Page) -> str | None:
         if self._settings.depth is not None and visit.depth >= self._settings.depth:

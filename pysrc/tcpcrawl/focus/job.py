@@ -3,7 +3,6 @@
 from tcpcrawl.download.crawler import Crawler
 from tcpcrawl.download.job import JobContext
 from tcpcrawl.focus.policy import SeekKeywords
-from tcpcrawl.focus.ranked import Ranked
 from tcpcrawl.wording import counted
 
 
@@ -13,8 +12,8 @@ class Focus(Crawler):
         self._policy = SeekKeywords(self._web, self._log, self._copies, context)
 
     def run(self) -> None:
-        policy, settings, root = self._policy, self._settings, self._workspace.root
-        self._crawl(policy, Ranked(width=settings.connections * (1 + len(settings.more_starts))))
+        policy, root = self._policy, self._workspace.root
+        self._crawl(policy, policy.frontier)
         self._conclude(policy)
         pages = f"{policy.pages_on_topic:,} of {counted(policy.pages, 'page')}"
         self._console.say(f"Keywords on {pages}; 'tcpcrawl list found' shows which: {root}/found")

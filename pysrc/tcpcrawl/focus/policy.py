@@ -1,11 +1,13 @@
 """What `focus` does at each URL: save a page and note what it says, or save a file."""
 
 import random
+import sys
 
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import Links, Log, record_of
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
+from tcpcrawl.download.index_pages import other_url_of
 from tcpcrawl.download.job import JobContext
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.focus.finds import Finds
@@ -18,6 +20,9 @@ from tcpcrawl.http.messages import ANY_TYPE, HTML_TYPES, Page, Request
 from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.wording import printable
 
+_FIRST_AHEAD = 10  # Pages. Until then, the best link is most often one just found.
+_MOST_AHEAD = 32  # So at most this many requests are in vain.
+
 
 class SeekKeywords(SavePages):
     def __init__(self, web: Web, log: Log, copies: Copies, context: JobContext) -> None:
@@ -26,17 +31,19 @@ class SeekKeywords(SavePages):
         self._keywords = Keywords(self._options.keywords)
         self._scorer = Scorer(web.scope, self._options, self._keywords)
         self._shell = context.shell
+        self.frontier = Ranked(width=web.settings.connections * (1 + len(web.settings.more_starts)))
         self._finds = Finds(context.workspace, context.catalog)
         self._has_old_notes = not context.resume
         self.pages = self.pages_on_topic = self.files = 0
 
     def has_room(self, frontier: Frontier) -> bool:
         """The budget is for pages. The files that they link to come on top."""
-        assert isinstance(frontier, Ranked)
-        return frontier.has_file_next or super().has_room(frontier)
+        return self.frontier.has_file_next or super().has_room(frontier)
 
     async def fetch(self, visit: Visit) -> Page:
         self._finds.number_of(visit.url.key)  # Now, so that numbers do not depend on timing.
+        if visit is next(reversed(self.frontier.taken.values()), None):  # The last of a batch.
+            self._fetch_ahead()
         return await (self._save_file(visit) if visit.is_part else super().fetch(visit))
 
     def links_of(self, visit: Visit, page: Page) -> Links:
@@ -54,6 +61,20 @@ class SeekKeywords(SavePages):
         return Links(
             () if self._ban_on(visit, page) else self._scorer.links_of(visit, page, reading)
         )
+
+    def _fetch_ahead(self) -> None:
+        """Asks for the likeliest next pages. Only their time changes, never their order."""
+        web, settings = self._web, self._settings
+        if self.pages < _FIRST_AHEAD or settings.connections == 1:
+            return
+        budget = (settings.max_pages or sys.maxsize) - len(self._saved) - len(self.frontier.taken)
+        for visit in self.frontier.best(min(budget, _MOST_AHEAD)):
+            url = visit.url
+            is_plain = not (visit.is_part or visit.is_redirect or other_url_of(url))
+            is_new = url.key not in self._asked and not self._copies.record_of(url.key)
+            has_room = len(web.fetched_ahead) < _MOST_AHEAD and url.key not in web.fetched_ahead
+            if is_plain and is_new and has_room and not web.scheduler.hosts[url.host].has_delay:
+                web.fetch_ahead(self._request_for(url), visit.referrer)
 
     def _note_on(self, reading: Reading, visit: Visit) -> str:
         text = reading.text

@@ -26,6 +26,12 @@ class Ranked(Frontier):
         queued = (visit for *_, visit in sorted(self._heap) if self._is_current(visit))
         return iter([*self._batch, *queued])
 
+    def best(self, number: int) -> list[Visit]:
+        """Those that are next, unless better links turn up."""
+        return [
+            visit for *_, visit in heapq.nsmallest(number, self._heap) if self._is_current(visit)
+        ]
+
     @property
     def has_file_next(self) -> bool:
         self._fill_batch()

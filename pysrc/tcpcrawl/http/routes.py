@@ -94,6 +94,8 @@ def _parse_proxy(text: str) -> Url:
         proxy = urls.parse(text)
     except ValueError:
         proxy = None
+    if set("/?#\\") & set(text.rpartition("@")[0].split("//", 1)[-1]):
+        raise CommandError("in a proxy's password, write / ? # \\ as %2F %3F %23 %5C")
     if not proxy or proxy.scheme != "http":  # The text is not shown: it may hold a password.
         raise CommandError("http_proxy and https_proxy must look like http://HOST:PORT")
     return proxy
