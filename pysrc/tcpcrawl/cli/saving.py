@@ -60,7 +60,7 @@ def run(
             trap(console.clear_progress),
             workspace.locked(),
             open_shell(workspace.root) as shell,
-            open_catalog(workspace.catalog) as catalog,
+            open_catalog(workspace.catalog, to_write=True) as catalog,
             walk.open_fetcher(
                 getattr(options, "broker", None),
                 settings,
@@ -97,7 +97,7 @@ def _check_resumable(earlier: Settings, wanted: dict[str, Any], workspace: Works
         raise UsageError(f"the unfinished crawl is of {earlier.start}; drop --resume to start anew")
     if earlier.has_secrets and not wanted["has_secrets"]:
         raise UsageError(
-            "that crawl had a --header or a password, which is never stored; give it again"
+            "that crawl had a login or a --header, which is never stored; give it again"
         )
 
 

@@ -40,6 +40,17 @@ _OPTIONS = {
     },
     "--include": _valued("REGEX", values.pattern, "follow only URLs that match", action="append"),
     "--exclude": _valued("REGEX", values.pattern, "follow no URL that matches", action="append"),
+    "--strip-param": _valued(
+        "NAME",
+        values.parameter,
+        "drop it from every URL, like a session ID",
+        action="append",
+        dest="strip_params",
+    ),
+    "--follow": _valued(
+        "REGEX", values.pattern, "follow URLs that match, though they seem to act", action="append"
+    ),
+    "--follow-traps": _switch("go on where URLs bring nothing new", turns_off="cut_traps"),
     "--max-pages": _valued("N", values.whole_number, "stop after N pages"),
     "--max-size": _valued("SIZE", values.size, "refuse a larger body (default: {max_size})"),
     "--sitemap": _switch("also start from the pages in the site's sitemaps"),
@@ -57,6 +68,9 @@ _OPTIONS = {
     "--header": _valued(
         "'NAME: VALUE'", values.header, "send this to the start URL's origin", action="append"
     ),
+    "--cookies": _valued(
+        "FILE", values.cookies, "log in with these, as curl or a browser saves them"
+    ),
     "--ca-file": _valued(
         "FILE", values.certificates, "trust these authorities in place of the system's"
     ),
@@ -64,8 +78,9 @@ _OPTIONS = {
     "--broker": _valued("URL", str, "let robots do the fetching, through this Redis server"),
 }
 LARGEST_DOWNLOAD = 10**10  # For the commands that take files of any type.
+WHICH_URLS = "--include --exclude --strip-param --follow --follow-traps"
 MANNERS = "--delay --connections --window --contact --ignore-robots"
-CONNECTING = "--timeout --header --ca-file --insecure"
+CONNECTING = "--timeout --header --cookies --ca-file --insecure"
 
 
 def add_options(parser: Parser, title: str, names: str, max_size: str = "100M") -> None:
@@ -82,10 +97,10 @@ def chosen_by(options: Namespace, url: str | None) -> tuple[dict[str, Any], Secr
     login = None
     if url is not None:
         chosen["start"], login = start.parse_url(url)
-    secrets = Secrets(getattr(options, "header", ()), login)
+    secrets = Secrets(getattr(options, "header", ()), login, getattr(options, "cookies", ""))
     if "broker" in options and any(secrets):
         raise UsageError(
-            "--header and passwords do not go with --broker, whose users could read them"
+            "--header, --cookies and passwords do not go with --broker, whose users could read them"
         )
     return chosen | {"has_secrets": any(secrets)}, secrets
 

@@ -27,7 +27,8 @@ class Client:
         if len(url.key) > LONGEST_URL:
             reason = f"URL longer than {LONGEST_URL:,} bytes"
             return Page(request, failure=Failure(Cause.OVER_LIMIT, reason))
-        if page := self._internal_pages.pop(str(url), None):  # A page links to robots.txt, say.
+        page = self._internal_pages.pop(str(url), None)  # A page links to robots.txt, say.
+        if page and (not page.body or page.body.size <= request.max_size):
             body = page.body if page.media_type.startswith(request.keep) else None
             return await self._scheduler.extract(page._replace(request=request, body=body))
 
@@ -52,7 +53,10 @@ class Client:
         """Fetch a file for the crawl's own use, wherever it redirects to."""
         for _ in range(1 + _INTERNAL_REDIRECTS):
             self._internal_pages.pop(str(url), None)
-            page = await self.fetch(Request(url, keep=ANY_TYPE, max_size=max_size))
+            request = Request(url, keep=ANY_TYPE, max_size=max_size)
+            page = await self.fetch(request)
+            if 200 < page.status < 300:  # Rare, and only this way is its body kept.
+                return await self.fetch(request._replace(any_status=True))
             if not page.location:
                 if not page.failure:
                     self._internal_pages[str(url)] = page
