@@ -12,7 +12,7 @@ from support.mirrors import files_in, mirror
 def test_a_logged_in_walk_only_reads(one_lab, application):
     lab = one_lab
     with application() as site:
-        login = ["--cookies", site.log_in(lab.home / "cookies.txt")]
+        login = ["--cookies", site.log_in(lab.home / "cookies.txt"), "--ignore-robots"]
         before = site.content()
         options = [*login, "--depth", 2]
         report = lab.check("-r", site.url, *options, "--internal-only", "--fail-on", "none")
@@ -26,14 +26,14 @@ def test_a_logged_in_walk_only_reads(one_lab, application):
         copy = files_in(lab)
         site.end_sessions()
         said = lab.check("-r", site.url, *options, "--internal-only", status=1).said
-        assert "redirects to a login" in said or "status 403" in said
+        assert "a login" in said
         mirror(lab, site.url, *options, "--prune", status=1)
         assert files_in(lab) == copy
 
 
 def test_the_filters_of_djangos_admin_are_cut_off(one_lab):
     with django_admin() as site:
-        login = ["--cookies", site.log_in(one_lab.home / "cookies.txt")]
+        login = ["--cookies", site.log_in(one_lab.home / "cookies.txt"), "--ignore-robots"]
         before = site.content()
         result = one_lab.crawl(site.url, "inf", *login)
         assert "brings nothing new" in result.stdout and site.content() == before

@@ -1,6 +1,7 @@
 """URLs as a browser resolves them, and the key by which all spellings of one URL are equal."""
 
 import re
+import sys
 from typing import NamedTuple
 
 from ada_url import URL, join_url, normalize_url
@@ -49,7 +50,7 @@ def resolve(base: str | None, link: str) -> Url | None:
         return None
     scheme, host, target = parts.groups()
     uniform = _ESCAPE.sub(_uniform_escape, target) if "%" in target else target
-    return Url(scheme, host, target, host + uniform)
+    return Url(sys.intern(scheme), sys.intern(host), target, host + uniform)  # Many share those.
 
 
 def parse(typed: str) -> Url:

@@ -63,3 +63,17 @@ def test_a_folder_needs_no_network_and_is_walked_through_symbolic_links(one_lab)
     report = one_lab.check("site", *excluded, env={"http_proxy": "127.0.0.1:1"}, status=1)
     assert report.pages_walked == 1 and list(report.verdicts.values()).count("broken") == 1
     assert "--exclude nothing matched no URL" in report.said and "404" not in report.said
+
+
+@pytest.mark.parametrize("login", [[], ["--header", "Authorization: Basic eDp5"]])
+def test_a_login_box_beside_the_content_hides_nothing(one_lab, serve, login):
+    box = "<aside><h2>Log in</h2><input type=password></aside>"
+    site = serve({"/": box + linking("a"), "/a": box + linking("gone")})
+    assert one_lab.check("-r", site.url, *login, status=1).verdicts["/gone"] == "broken"
+
+
+def test_inner_pages_that_are_only_forms_are_locked(one_lab, serve):
+    site = serve({"/": linking("a", "b"), "/a": FORM, "/b": FORM})
+    assert (
+        "stayed locked" in one_lab.check("-r", site.url, "--header", "Cookie: a=1", status=1).said
+    )

@@ -133,7 +133,8 @@ TRAPS = {
 @pytest.mark.parametrize(("first", "answer", "most"), TRAPS.values(), ids=TRAPS)
 def test_a_trap_is_cut_off_and_named(one_lab, serve, first, answer, most):
     site = serve({"/": linking(first), None: answer})
-    result = one_lab.crawl(site.url, "inf", "--engine", "python")
+    one_lab.engine = "python"  # Its time for one page is the shorter.
+    result = one_lab.crawl(site.url)
     assert "cut off as a trap" in result.stdout and "--follow-traps" in result.stdout
     assert len(site.asked()) <= most
 

@@ -8,6 +8,7 @@ from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.errors import InterruptedCrawlError
+from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import HTML_TYPES, Page, Request
 from tcpcrawl.page.words import lines_of, start_of
 from tcpcrawl.urls import Url
@@ -19,7 +20,16 @@ _LOGIN_URL = re.compile(
 _PASSWORD_FIELD = re.compile(rb"""(?i)<input\s[^<>]*?type\s*=\s*["']?password""")
 _LINK_TO = rb"""(?i)(?:href|action)\s*=\s*["']?[^"'<>\s]*?(?:log|sign)[-_]?(?:%s)(?![a-z])"""
 _WAY_IN, _WAY_OUT = re.compile(_LINK_TO % b"in|on"), re.compile(_LINK_TO % b"out|off")
-_FEW_WORDS = 200  # A page with more is content that has a login box beside it.
+_HEADED_AS_LOGIN = re.compile(
+    rb"(?i)<(?:title|h1)[^<>]*>(?:<[^/<>]*>)?[^<]*"
+    rb"(?:(?:log|sign)[- ]?(?:in|on)\b|denied|authenticat)"
+)
+_LINK_TO_CONTENT = re.compile(
+    rb"""(?i)<a\s[^<>]*?href\s*=\s*["']?+(?!#|https?:|mailto:|/["'\s>]|[^"'<>\s]*"""
+    rb"(?:log|sign|regist|forgot|reset|passw|help|privacy|terms))"
+)
+_FEW_WORDS = 200
+LOGIN_FORM = Failure(Cause.LOGIN, "shows only a login form")
 
 
 def is_login_url(url: Url) -> bool:
@@ -47,7 +57,10 @@ def is_login_form(page: Page) -> bool:
     html = start_of(page)
     if len(_PASSWORD_FIELD.findall(html)) != 1 or _WAY_OUT.search(html):
         return False
-    return sum(len(line.split()) for line in lines_of(page)) < _FEW_WORDS
+    if sum(len(line.split()) for line in lines_of(page)) > _FEW_WORDS:
+        return False
+    # Else it is a small page that has a login box beside its content.
+    return bool(_HEADED_AS_LOGIN.search(html) or not _LINK_TO_CONTENT.search(html))
 
 
 class Session:

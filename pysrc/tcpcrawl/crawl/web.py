@@ -9,7 +9,13 @@ from tcpcrawl.crawl.identity import Identity
 from tcpcrawl.crawl.pace import Scheduler
 from tcpcrawl.crawl.robots_txt import RobotsTxt
 from tcpcrawl.crawl.scope import Scope
-from tcpcrawl.crawl.session import Session, is_login_form, is_login_url, login_redirect_in
+from tcpcrawl.crawl.session import (
+    LOGIN_FORM,
+    Session,
+    is_login_form,
+    is_login_url,
+    login_redirect_in,
+)
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Future, Task, started
 from tcpcrawl.errors import InterruptedCrawlError
@@ -76,11 +82,11 @@ class Web:
             return page
         if target := login_redirect_in(page):
             reason = f"redirects to a login at {target.origin}{target.path}"
-        elif is_start and not is_login_url(urls.parse(self.settings.start)) and is_login_form(page):
-            reason = "shows only a login form"
-        else:
+            return page._replace(failure=Failure(Cause.LOGIN, reason))
+        if not (is_start or self._logs_in_at(url)) or not is_login_form(page):
             return page
-        return page._replace(failure=Failure(Cause.LOGIN, reason))
+        was_asked_for = is_login_url(self.scope.starts[0] if is_start else url)
+        return page if was_asked_for else page._replace(failure=LOGIN_FORM)
 
     async def extract(self, page: Page) -> Page:
         """Fill in the rows of a page that is already on disk."""

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from tcpcrawl.errors import CommandError
+from tcpcrawl.http.messages import ANY_TYPE, DOCUMENT_TYPES
 from tcpcrawl.store.catalog import Catalog, open_catalog
 from tcpcrawl.store.files import digest_of, remove_file
 from tcpcrawl.store.workspace import MIRROR_OWN
@@ -68,9 +69,9 @@ class Journal:
     def restore(self, into: "Journal | None" = None) -> tuple[int, list[str]]:
         """Put the mirror back as it was. Returns how many of its files that changes, and which
         ones are left because the user has edited them."""
-        changed, edited, now = 0, [], _files_in(self._catalog)
+        changed, edited, now = 0, [], _files_in(self._catalog, ANY_TYPE)
         with self.before() as before:
-            wanted = _files_in(before)
+            wanted = _files_in(before, DOCUMENT_TYPES)  # Other files only pass through data/.
             for path in sorted(now.keys() | wanted.keys(), key=wanted.__contains__):
                 has_copy = os.path.exists(self.kept(path))
                 if not has_copy and path in wanted and wanted[path][0] == now.get(path, [""])[0]:
@@ -106,8 +107,9 @@ def undo(folder: str, catalog: Catalog) -> tuple[int, list[str]]:
     return result
 
 
-def _files_in(catalog: Catalog) -> dict[str, tuple[str, ...]]:
+def _files_in(catalog: Catalog, types: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     """By their path in the mirror, with the digests that they may have."""
     published = catalog.database.execute("SELECT path, digest, earlier_digest FROM published")
-    originals = {f"{ORIGINALS}/{saved.path}": (saved.digest,) for saved in catalog.files()}
+    files = (saved for saved in catalog.files() if saved.media_type.startswith(types))
+    originals = {f"{ORIGINALS}/{saved.path}": (saved.digest,) for saved in files}
     return {path: tuple(digests) for path, *digests in published} | originals

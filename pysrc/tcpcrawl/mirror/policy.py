@@ -6,7 +6,7 @@ import re
 from tcpcrawl import urls
 from tcpcrawl.crawl.frontier import Visit
 from tcpcrawl.crawl.policy import Links, Log
-from tcpcrawl.crawl.session import is_login_form, target_of
+from tcpcrawl.crawl.session import LOGIN_FORM, is_login_form, target_of
 from tcpcrawl.crawl.soft_404 import Soft404
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
@@ -90,7 +90,7 @@ class CopySite(SavePages):
             else None
         )
         if had and is_login_form(page) and not is_login_form(had):
-            return page._replace(failure=Failure(Cause.LOGIN, "shows only a login form"))
+            return page._replace(failure=LOGIN_FORM)
         # A new page is doubted only if it says so: some sites have one page for all URLs.
         is_doubtful = page.media_type in HTML_TYPES and (had or _SORRY.search(start_of(page, 4096)))
         is_own = page.request.url.host in self._web.scope.hosts
