@@ -7,7 +7,6 @@ import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
-from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
 from tcpcrawl.paths import LIB
@@ -93,39 +92,9 @@ class Shell:
             process_group=self._watcher.pid,
         )
 
-    def run_program(self, command: list[str], data: bytes, seconds: float) -> "Finished":
-        """Run somebody else's filter, in the user's own environment, within limits."""
-        output, errors = self.scratch_file(b""), self.scratch_file(b"")
-        limited = 'ulimit -f "$1" -c 0; exec "${@:5}" <"$2" >"$3" 2>"$4"'
-        kilobytes = str(10_000 + len(data) // 50)
-        with subprocess.Popen(
-            [
-                "bash",
-                "-c",
-                limited,
-                "run",
-                kilobytes,
-                self.scratch_file(data),
-                output,
-                errors,
-                *command,
-            ],
-            env=os.environ | self._environment,
-            process_group=self._watcher.pid,
-        ) as process:
-            try:
-                status = process.wait(seconds)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                status = None
-        with open(output, "rb") as written, open(errors, "rb") as said:
-            return Finished(status, written.read(), said.read(2000).decode(errors="replace"))
-
-
-class Finished(NamedTuple):
-    status: int | None  # None if it ran out of time.
-    output: bytes
-    said: str
+    def join_group(self) -> None:
+        """Call this in a new child process, so that the watcher ends it with the others."""
+        os.setpgid(0, self._watcher.pid)
 
 
 def write_all(file: int, data: bytes) -> None:

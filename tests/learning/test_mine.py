@@ -1,8 +1,12 @@
 """A student's own stage."""
 
+import re
+import signal
+
+import psutil
 import pytest
 
-from support.commands import LIB
+from support.commands import LIB, ROOT, wait_until
 from tcpcrawl.compare.cases import CASES
 
 
@@ -10,9 +14,11 @@ from tcpcrawl.compare.cases import CASES
 def mine(one_lab):
     (one_lab.home / "p.html").write_text('<body><a href="x">One</a><p>two one &amp; the</p>\n')
 
-    def attempt(stage, source, status):
+    def attempt(stage, source, status, page="p.html", **options):
         (one_lab.home / "my.sh").write_bytes(source.encode())
-        result = one_lab.analyze("compare", "p.html", "--mine", f"{stage}=./my.sh", status=status)
+        result = one_lab.analyze(
+            "compare", page, "--mine", f"{stage}=./my.sh", status=status, **options
+        )
         assert one_lab.litter() == []
         return result.stdout
 
@@ -35,7 +41,7 @@ def test_the_first_difference_the_smallest_case_and_a_hint(mine):
     shown = mine("text", "sed 's/<[^>]*>//g'", status=1)
     assert "first difference is at word 1" in shown and "yours  'Onetwo one" in shown
     assert "one 1 (ours 2)" in shown
-    assert "input     'a<br>b'" in shown and "Hint: A tag separates words" in shown
+    assert "input     'x<body>a</body>x'" in shown and "Hint: Keep only what is between" in shown
 
 
 def test_a_bug_that_this_page_does_not_show_is_still_found(mine):
@@ -54,3 +60,56 @@ def test_a_bug_that_this_page_does_not_show_is_still_found(mine):
 )
 def test_a_filter_that_goes_wrong(mine, source, cause):
     assert cause in mine("words", source, status=1)
+
+
+def from_model_answer(program, function):
+    source = (ROOT / "examples/model-answer" / program).read_text()
+    return re.search(rf"(?ms)^{function}\(\) {{.*?^}}\n", source)[0] + function
+
+
+@pytest.mark.parametrize(
+    ("stage", "program", "function"),
+    [("text", "analyzer", "text_of"), ("links", "crawler", "links_in")],
+)
+def test_the_model_answer_passes_and_hears_what_ours_does_besides(mine, stage, program, function):
+    source = from_model_answer(program, function)
+    shown = mine(stage, source, status=0)
+    assert "apart from layout" in shown and "Ours also handles these" in shown
+    with_a_script = ROOT / "examples/site/notes/index.html"
+    assert "may explain the difference" in mine(stage, source, status=0, page=with_a_script)
+
+
+def test_a_page_with_no_body_is_not_held_against_a_filter_that_follows_the_handout(mine, one_lab):
+    (one_lab.home / "bare.html").write_text("<p>no body here</p>\n")
+    between_body_tags = r"tr '\n' ' ' | sed -nE 's/.*<body[^>]*>(.*)<\/body>.*/\1/p'"
+    source = f"{between_body_tags} | {LIB}/text.sh"
+    assert "with no <body> tag" in mine("text", source, status=0, page="bare.html")
+
+
+def test_a_difference_that_no_extra_case_explains_still_counts(mine):
+    source = from_model_answer("analyzer", "text_of") + " | sed s/One//"
+    assert "may explain" not in mine("text", source, status=1)
+
+
+def test_it_runs_in_the_students_own_locale(mine):
+    source = "if [[ $LC_ALL == C ]]; then sort -k1,1nr -k2; else sort -rn; fi"
+    assert "passes all" in mine("rank", source, status=0, env={"LC_ALL": "C"})
+    assert "Your locale is the cause" in mine("rank", source, status=1, env={"LC_ALL": "C.UTF-8"})
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_nothing_that_a_filter_starts_outlives_us(one_lab, number):
+    (one_lab.home / "p.html").write_text("web")
+    (one_lab.home / "my.sh").write_text("sleep 600 & echo $! >pid.new; mv pid.new pid; wait")
+    with one_lab.start("analyzer", "compare", "p.html", "--mine", "text=my.sh") as process:
+        wait_until((one_lab.home / "pid").exists)
+        sleeper = psutil.Process(int((one_lab.home / "pid").read_text()))
+        process.send_signal(number)
+    wait_until(lambda: has_ended(sleeper) and one_lab.litter() == [])
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

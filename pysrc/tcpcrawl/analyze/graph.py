@@ -68,9 +68,11 @@ def _as_dot(
 
 
 def as_svg(dot: bytes, shell: Shell) -> bytes:
+    from tcpcrawl.programs import run_program
+
     if not shutil.which("dot"):
         raise CommandError("--svg needs Graphviz; run: sudo apt install graphviz")
-    finished = shell.run_program(["dot", "-Tsvg"], dot, _LAYOUT_SECONDS)
+    finished = run_program(shell, ["dot", "-Tsvg"], dot, _LAYOUT_SECONDS)
     if finished.status != 0:
         cause = finished.said.strip() or f"no layout within {_LAYOUT_SECONDS} s"
         raise CommandError(f"Graphviz could not draw the graph: {cause}")

@@ -4,11 +4,20 @@ from typing import NamedTuple
 
 STOPLIST = b"the\nnan\n"  # For the cases of `stopwords`.
 
+_QUOTED_BRACKET = r"""=\s*("[^"<>]*[<>]|'[^'<>]*[<>])"""
+_TWO_LINES = r"\n."
+
 
 class Case(NamedTuple):
     given: str
     expected: str
     hint: str
+    # For a rule that is ours and not the handout's: a pattern for the inputs on which it matters.
+    extra: str = ""
+
+
+def _body(content: str) -> str:
+    return f"<body>{content}</body>"
 
 
 def _rows(page: str, *links: str, host: str = "h") -> str:
@@ -27,62 +36,103 @@ CASES = {
     "links": [
         Case('<a href="a">', "0\ta\thref=a\n", "Write the value without its quotes."),
         Case('<img src="a">', "", "Only href in <a> and <link>, and src in <script>, are links."),
-        Case("<A HREF='a'>", "0\ta\thref=a\n", "Names come in any case, and quotes in two kinds."),
-        Case("<a href=b.html>", "0\ta\thref=b.html\n", "A value may have no quotes at all."),
+        Case("<a href='a'>", "0\ta\thref=a\n", "A value may stand in single quotes too."),
+        Case(
+            '<A HREF="a">',
+            "0\ta\thref=a\n",
+            "Names may be in upper case.",
+            extra=r"<(A|LINK|SCRIPT)\s|\s(HREF|SRC)\s*=",
+        ),
+        Case(
+            "<a href=b.html>",
+            "0\ta\thref=b.html\n",
+            "A value may have no quotes at all.",
+            extra=r"""(?i)\s(href|src)\s*=\s*[^\s"']""",
+        ),
         Case(
             '<link href="b"><script src="c"></script>',
             "0\tlink\thref=b\n15\tscript\tsrc=c\n",
             "A line may hold several links, and not only in <a>.",
         ),
         Case(
-            '<a\r\nid="x"\nhref\n=\n"a"\n>',
+            '<a\nid="x"\nhref="a"\n>',
             "0\ta\thref=a\n",
             'A tag may span lines: try RS="<" in awk.',
+        ),
+        Case(
+            '<a\r\nhref\n=\n"a">',
+            "0\ta\thref=a\n",
+            'Blanks and line breaks may stand around the "=".',
+            extra=r"(?i)(href|src)(\s+=|=\s)",
         ),
         Case(
             '<a title="1>0" href="a">',
             "0\ta\thref=a\n",
             'A ">" inside quotes does not end the tag.',
+            extra=_QUOTED_BRACKET,
         ),
         Case(
             '<a data-href="x"><abbr href="x">', "", "Match whole names, of tags and of attributes."
         ),
         Case(
-            '<!-- > <a href="x"> -->', "", 'Nothing in a comment is a link; it ends only at "-->".'
+            '<!-- > <a href="x"> -->',
+            "",
+            'Nothing in a comment is a link; it ends only at "-->".',
+            extra=r"(?is)<!--((?!-->).){0,5000}(href|src)\s*=",
         ),
-        Case("<script>'<a href=\"x\">'</script>", "", "Nothing in a script's text is a link."),
+        Case(
+            "<script>'<a href=\"x\">'</script>",
+            "",
+            "Nothing in a script's text is a link.",
+            extra=r"(?is)<script[^>]*>((?!</script).){0,5000}(href|src)\s*=",
+        ),
     ],
     "text": [
-        Case("<p>a</p>", "a\n", "Remove the tags, and keep what is between them."),
+        Case(_body("a"), "a\n", "Remove the tags, and keep what is between them."),
         Case(
-            "a<br>b", "a\nb\n", "A tag separates words: put a blank or a line break in its place."
+            _body("<i>a </i>b"),
+            "a \nb\n",
+            "<.*> is greedy: it takes everything from the first tag to the last.",
         ),
         Case(
-            "<i>a</i><i>b</i>",
-            "a\nb\n",
-            "<.*> is greedy, and takes all from the first tag to the last.",
-        ),
-        Case(
-            "<p\nid=x>a",
+            _body("<p\nid=x>a"),
             "a\n",
-            'A tag may span lines, and sed sees one at a time: try RS="<" in awk.',
+            'A tag may span lines, and sed sees one line at a time: try RS="<" in awk.',
         ),
         Case("x<body>a</body>x", "a\n", "Keep only what is between <body> and </body>."),
-        Case("x<BODY id=b>a", "a\n", "The body tag may be in upper case, and may have attributes."),
-        Case("a<!-- > x -->b", "a\nb\n", 'A comment may hold ">"; it ends only at "-->".'),
-        Case('<p title="1>0">a', "a\n", 'A ">" inside quotes does not end the tag.'),
+        Case('x<body id="b">a</body>', "a\n", "The body tag may have attributes."),
+        Case(_body("a <!-- > x -->b"), "a \nb\n", 'A comment may hold ">"; it ends only at "-->".'),
         Case(
-            "<script>i<n;x</script>a",
+            _body("a<br>b"),
+            "a\nb\n",
+            "A tag separates words: put a blank or a line break in its place.",
+            extra=r"[^\s>](<[^<>]*>)+[^\s<]",
+        ),
+        Case("x<BODY>a</BODY>", "a\n", "The body tag may be in upper case.", extra="</?B(ODY|ody)"),
+        Case(
+            "<title>x</title>a",
             "a\n",
-            'Drop a script\'s text too; a "<" in it starts no tag.',
+            "On a page with no <body> tag, keep all text but the title.",
+            extra=r"(?is)\A(?!.*<body)",
+        ),
+        Case("<body>a", "a\n", "A page may lack </body>.", extra=r"(?is)\A(?!.*</body)"),
+        Case(
+            _body('<p title="1>0">a'),
+            "a\n",
+            'A ">" inside quotes does not end the tag.',
+            extra=_QUOTED_BRACKET,
         ),
         Case(
-            "<title>x</title><style>x</style>a",
+            _body("<script>i<n;x</script><style>x</style>a"),
             "a\n",
-            "A browser shows neither a style nor the title.",
+            'Drop the text of scripts and styles too; a "<" in it starts no tag.',
+            extra=r"(?is)\A(?>.*?<body).*<(script|style)",
         ),
         Case(
-            "one < two <b>a</b>", "one \n< two \na\n", 'A "<" that no letter follows is only text.'
+            _body("one < two <b>a</b>"),
+            "one \n< two \na\n",
+            'A "<" that no letter follows is only text.',
+            extra=r"<[^a-zA-Z/!?]",
         ),
     ],
     "entities": [
@@ -112,7 +162,12 @@ CASES = {
             "1 epl\n1 x\n1 y\n",
             "All that is no letter separates, digits and _ too.",
         ),
-        Case("café\n", "1 café\n", "A-Za-z cuts other letters in two: add \\200-\\377 to the set."),
+        Case(
+            "café\n",
+            "1 café\n",
+            "A-Za-z cuts other letters in two: add \\200-\\377 to the set.",
+            extra=r"[^\0-\x7f]",
+        ),
     ],
     "stopwords": [
         Case(
@@ -130,10 +185,14 @@ CASES = {
             "1 a\n1 b\n",
             "1 a\n1 b\n",
             "sort -r turns the ties around too; reverse one key: -k1,1nr -k2.",
+            extra=_TWO_LINES,
         ),
         Case("9 a\n10 b\n", "10 b\n9 a\n", "Compare counts as numbers, not as text."),
         Case(
-            "1 é\n1 z\n1 ab\n1 a\n", "1 a\n1 ab\n1 z\n1 é\n", "Ties go in byte order: set LC_ALL=C."
+            "1 é\n1 z\n1 ab\n1 a\n",
+            "1 a\n1 ab\n1 z\n1 é\n",
+            "Ties go in byte order: set LC_ALL=C.",
+            extra=_TWO_LINES,
         ),
     ],
     "outgoing": [

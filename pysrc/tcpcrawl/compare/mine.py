@@ -11,7 +11,8 @@ from tcpcrawl.compare.cases import CASES, STOPLIST, Case
 from tcpcrawl.compare.runs import Run, Workbench
 from tcpcrawl.engines.twins import run_twin
 from tcpcrawl.errors import CommandError
-from tcpcrawl.shell import Finished
+from tcpcrawl.programs import Finished, run_program
+from tcpcrawl.stages.entities import entities
 from tcpcrawl.wording import counted
 
 _SECONDS = 10
@@ -23,11 +24,22 @@ class Report(NamedTuple):
     passed: bool
 
 
+class _Failure(NamedTuple):
+    case: Case
+    finished: Finished
+    depends_on_locale: bool
+
+    @property
+    def counts(self) -> bool:
+        """A result that depends on the locale may be another on the teacher's machine."""
+        return self.depends_on_locale or not self.case.extra
+
+
 def try_mine(bench: Workbench, runs: dict[str, Run], stage: str, script: str) -> Report:
     command, ours = _command_for(script, bench), runs[stage]
     lines = [f"{script} in place of {stage}", ""]
 
-    theirs = bench.shell.run_program([*command, *ours.step[1:]], ours.given, _SECONDS)
+    theirs = run_program(bench.shell, [*command, *ours.step[1:]], ours.given, _SECONDS)
     problem = _problem(stage, ours.output, theirs)
     if problem:
         lines += [f"On this page: {problem[0]}", *problem[1:], *_effect(runs, stage, theirs)]
@@ -35,17 +47,50 @@ def try_mine(bench: Workbench, runs: dict[str, Run], stage: str, script: str) ->
         lines.append("On this page: the same bytes as ours.")
     else:
         lines.append("On this page: the same as ours, apart from layout.")
-
     lines.append("")
-    for case in sorted(CASES[stage], key=lambda case: len(case.given)):
-        finished = _run_case(bench, command, stage, case)
-        if failure := _problem(stage, case.expected.encode(), finished):
-            lines += ["The smallest test case that it fails:", f"  input     {case.given!r}"]
-            lines += [f"  expected  {case.expected!r}", f"  yours     {_shown(finished.output)}"]
-            lines += [f"  {failure[0]}"] * bool(_crash(finished)) + [f"Hint: {case.hint}"]
+
+    extras = []
+    for failure in _failures(bench, command, stage):
+        if failure.counts:
+            lines += ["The smallest test case that it fails:", *_described(failure)]
             return Report(lines, passed=False)
-    lines.append(f"It passes all {counted(len(CASES[stage]), 'test case')} of this stage.")
-    return Report(lines, passed=not problem)
+        extras.append(failure)
+    if not extras:
+        lines.append(f"It passes all {counted(len(CASES[stage]), 'test case')} of this stage.")
+        return Report(lines, passed=not problem)
+
+    lines.append("It passes every test case that the handout asks for. Ours also handles these:")
+    for failure in extras:
+        lines += ["", *_described(failure)]
+    page = ours.given.decode(errors="replace")
+    is_excused = not _crash(theirs) and any(re.search(each.case.extra, page) for each in extras)
+    if problem and is_excused:
+        lines += ["", "This page has such a case, which may explain the difference above."]
+    return Report(lines, passed=not problem or is_excused)
+
+
+def _failures(bench: Workbench, command: list[str], stage: str) -> Iterator[_Failure]:
+    """The handout's cases come first, and of those the smallest."""
+    for case in sorted(CASES[stage], key=lambda case: (bool(case.extra), len(case.given))):
+        expected = case.expected.encode()
+        finished = _run_case(bench, command, stage, case)
+        if _problem(stage, expected, finished):
+            in_c = (
+                finished if _crash(finished) else _run_case(bench, command, stage, case, LC_ALL="C")
+            )
+            yield _Failure(case, finished, depends_on_locale=not _problem(stage, expected, in_c))
+
+
+def _described(failure: _Failure) -> Iterator[str]:
+    yield f"  input     {failure.case.given!r}"
+    yield f"  expected  {failure.case.expected!r}"
+    yield f"  yours     {_shown(failure.finished.output)}"
+    if crash := _crash(failure.finished):
+        yield f"  {crash}"
+    if failure.depends_on_locale:
+        yield "Hint: Your locale is the cause. It passes if you begin with: export LC_ALL=C"
+    else:
+        yield f"Hint: {failure.case.hint}"
 
 
 def _command_for(script: str, bench: Workbench) -> list[str]:
@@ -62,14 +107,16 @@ def _command_for(script: str, bench: Workbench) -> list[str]:
     return [*(first_line[2:].split() if first_line.startswith("#!") else ["bash"]), path]
 
 
-def _run_case(bench: Workbench, command: list[str], stage: str, case: Case) -> Finished:
+def _run_case(
+    bench: Workbench, command: list[str], stage: str, case: Case, **variables: str
+) -> Finished:
     given = case.given.encode()
     arguments: tuple[str, ...] = ()
     if stage == "fetch":
         given, arguments = b"", bench.fetch_step(given)[1:]
     elif stage == "stopwords":
         arguments = (bench.shell.scratch_file(STOPLIST),)
-    return bench.shell.run_program([*command, *arguments], given, _SECONDS / 5)
+    return run_program(bench.shell, [*command, *arguments], given, _SECONDS / 2, variables)
 
 
 def _crash(finished: Finished) -> str | None:
@@ -106,10 +153,14 @@ def _items(stage: str, output: bytes) -> list[bytes]:
     """An output without what no later stage can see: blanks, padding, the order of counts."""
     if stage == "fetch":
         return output.splitlines(keepends=True)
+    if stage == "text":  # It may do the next stage's work as well.
+        output = entities(output)
     if stage in ("text", "entities"):
         return output.replace(b"<", b" <").split()
-    if stage == "links":  # The value alone will do.
-        return [re.sub(rb"^\d+\t\w+\t\w+=", b"", line) for line in output.splitlines()]
+    if stage == "links":  # The value alone will do, with or without its line breaks.
+        return [
+            re.sub(rb"^\d+\t\w+\t\w+=|&#(9|10|13);|\s", b"", line) for line in output.splitlines()
+        ]
     lines = [b" ".join(line.split()) for line in output.splitlines()]
     return sorted(lines, key=lambda line: line.partition(b" ")[2]) if stage == "words" else lines
 
