@@ -6,6 +6,7 @@ import re
 import pytest
 
 from support.commands import LIB, the_one_line
+from tcpcrawl.compare.excerpts import key_steps, whole_file
 from tcpcrawl.compare.pieces import pieces_of
 from tcpcrawl.compare.trace import trace
 from tcpcrawl.engines.twins import run_twin
@@ -129,3 +130,12 @@ def test_trace_counts_what_the_pipeline_counts():
             assert f": {count} counted" in list(trace(page, word, set()))[-1], page.decode()
             counted += 1
     assert counted > 2000
+
+
+@pytest.mark.parametrize("stage", [*STAGES.split(), "walk"])
+def test_excerpts_toml_still_finds_its_lines(stage):
+    """An excerpt whose lines have changed falls back to the whole file."""
+    sources = [source for step in key_steps(stage) for source in step.shell + step.python]
+    assert sources
+    for source in sources:
+        assert source != whole_file(source.name) and len(source.code.splitlines()) <= 16

@@ -82,7 +82,12 @@ def make_parser(program: str) -> Parser:
     )
     parser.add_argument("--svg", metavar="OUT", help="graph: also draw it, through Graphviz")
     add = parser.add_argument_group("compare").add_argument
-    add("--stage", type=str.lower, metavar="NAME", help="show one stage, with all its code")
+    add(
+        "--stage",
+        type=str.lower,
+        metavar="NAME",
+        help="show one stage in full; walk is the crawl's loop",
+    )
     add("--html", metavar="OUT", help="write it as one offline page")
     add("--trace", metavar="WORD", help="show what became of a word, place by place")
     add("--mine", metavar="STAGE=FILE", help="try your own filter in a stage's place")

@@ -6,6 +6,7 @@ from argparse import Namespace
 from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.compare.cases import CASES
 from tcpcrawl.compare.runs import Run, Subject, open_workbench
+from tcpcrawl.compare.walk import WALK, Walk, run_walk
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
@@ -46,24 +47,30 @@ def run(options: Namespace, workspace: Workspace, page: SavedPage, console: Cons
             if not report.passed:
                 raise CommandError(f"{script} is not yet the same as our {stage}")
             return
-    _show(options, page, runs, stop_words, console)
+        if options.stage and options.stage not in (*runs, WALK):
+            choices = ", ".join([*runs, WALK])
+            raise UsageError(f"unknown stage {options.stage!r}; choose from {choices}")
+        wants_walk = options.stage == WALK or (options.html and not options.stage)
+        walk = run_walk(shell) if wants_walk else None
+    _show(options, page, runs, walk, stop_words, console)
 
 
 def _show(
     options: Namespace,
     page: SavedPage,
     runs: dict[str, Run],
+    walk: Walk | None,
     stop_words: set[str],
     console: Console,
 ) -> None:
-    from tcpcrawl.compare.exhibits import exhibit
+    from tcpcrawl.compare.exhibits import exhibit, walk_exhibit
 
-    if options.stage and options.stage not in runs:
-        raise UsageError(f"unknown stage {options.stage!r}; choose from {', '.join(runs)}")
-    names = [options.stage] if options.stage else list(runs)
+    names = [name for name in runs if not options.stage or name == options.stage]
     exhibits = [
         exhibit(name, runs, with_shared=bool(options.stage or options.html)) for name in names
     ]
+    if walk:  # It is built on fetch and links, so it follows them.
+        exhibits.insert(names.index("links") + 1 if names else 0, walk_exhibit(walk))
     if options.html:
         from tcpcrawl.compare.lecture import lecture_page
 

@@ -3,99 +3,84 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from tcpcrawl.compare import walk
+from tcpcrawl.compare.excerpts import Source, whole_file
 from tcpcrawl.compare.pieces import pieces_of
 from tcpcrawl.compare.runs import CLASSIC, Run
-from tcpcrawl.paths import LIB
+from tcpcrawl.compare.samples import SURVEYED, Sample, sample_of, short
 from tcpcrawl.stages.entities import SPECIAL_CHARACTER
 from tcpcrawl.stages.index import STAGES
-from tcpcrawl.wording import printable, size_in_words
+from tcpcrawl.wording import counted, size_in_words
 
-_SAMPLE_LINES = 6
-_SAMPLE_WIDTH = 160
-_MOST_REMOVED = 12
-_SURVEYED = 300_000  # Bytes in which to look for what was removed.
-
-
-class Source(NamedTuple):
-    name: str
-    language: str
-    code: str
+_MOST_REMOVED = 8
 
 
 class Exhibit(NamedTuple):
     name: str
     shell: list[Source]
     python: list[Source]
-    given: str
+    sample: Sample
     given_size: str
-    output: str
     output_size: str
     removed: str
     milliseconds: dict[str, float]
     verdict: str
     agrees: bool
+    requests: Sequence[walk.Request] = ()
+
+    @property
+    def times(self) -> str:
+        return ", ".join(f"{side} {ms:.1f} ms" for side, ms in self.milliseconds.items())
 
 
 def exhibit(name: str, runs: dict[str, Run], with_shared: bool) -> Exhibit:
     run, stage = runs[name], STAGES[name]
     sides = {"shell": run.shell, "sort | uniq -c": run.classic, "python": run.python}
-    scripts = stage.shell_files(with_shared) + ([f"{LIB}/{CLASSIC}.sh"] if run.classic else [])
+    scripts = stage.shell_files(with_shared) + ([f"{CLASSIC}.sh"] if run.classic else [])
+    twins = stage.python_files(with_shared)
     verdict = "the bytes agree" if run.agrees else "THE BYTES DIFFER"
-    given, output = _from_first_change(run) if name == "entities" else (run.given, run.output)
     return Exhibit(
         name,
-        shell=[_source(path, "lib") for path in scripts],
-        python=[_source(path, "stages") for path in stage.python_files(with_shared)],
-        given=_sample(given) if name != "fetch" else " ".join(run.step[1:]),
-        given_size=size_in_words(len(run.given)) if name != "fetch" else "arguments",
-        output=_sample(output),
+        shell=[whole_file(f"lib/{os.path.basename(path)}") for path in scripts],
+        python=[whole_file(f"stages/{os.path.basename(path)}") for path in twins],
+        sample=sample_of(run, runs),
+        given_size=size_in_words(len(runs["connect"].output if name == "fetch" else run.given)),
         output_size=size_in_words(len(run.output)),
-        removed=_removed(run, runs) or "nothing",
+        removed=_removed(run, runs),
         milliseconds={label: side.seconds * 1000 for label, side in sides.items() if side},
         verdict=verdict if run.shell else "Python in both engines",
         agrees=run.agrees,
     )
 
 
-def _source(path: str, folder: str) -> Source:
-    language = {"sh": "bash", "awk": "awk", "py": "python"}[path.rpartition(".")[2]]
-    with open(path, encoding="utf-8") as file:
-        return Source(f"{folder}/{os.path.basename(path)}", language, file.read().rstrip())
-
-
-def _from_first_change(run: Run) -> tuple[bytes, bytes]:
-    """Most of this stage's input passes unchanged, and would make a dull sample."""
-    found = SPECIAL_CHARACTER.search(run.given)
-    change = found.start() if found else 0
-    start = max(run.given.rfind(b"\n", 0, change) + 1, change - _SAMPLE_WIDTH // 2)
-    return run.given[start:], run.output[start:]
-
-
-def _sample(data: bytes) -> str:
-    """The first lines that are not blank."""
-    lines = (found[0].decode(errors="replace") for found in re.finditer(rb"\S[^\n]{0,1000}", data))
-    shown = [
-        _short(line.replace("\t", " → "), _SAMPLE_WIDTH)
-        for line in islice(lines, _SAMPLE_LINES + 1)
-    ]
-    return "\n".join(shown[:_SAMPLE_LINES] + ["…"] * len(shown[_SAMPLE_LINES:])) or "(nothing)"
-
-
-def _short(text: str, width: int) -> str:
-    text = printable(text.replace("\r", "\\r").replace("\n", "\\n"))
-    return text if len(text) <= width else text[: width - 1] + "…"
+def walk_exhibit(done: walk.Walk) -> Exhibit:
+    sides = {"shell": done.shell, "python": done.python}
+    agrees = not done.shell or done.shell.saved == done.python.saved
+    verdict = "both save the same files" if agrees else "THE SAVED FILES DIFFER"
+    return Exhibit(
+        walk.WALK,
+        shell=[whole_file(walk.IN_BASH)],
+        python=[whole_file(walk.IN_PYTHON)],
+        sample=Sample(f"{walk.SITE}, down to depth {walk.DEPTH}", "\n".join(done.python.saved)),
+        given_size=counted(len(done.requests), "request"),
+        output_size=counted(len(done.python.saved), "file"),
+        removed="",
+        milliseconds={label: side.seconds * 1000 for label, side in sides.items() if side},
+        verdict=verdict if done.shell else "only Python ran: the model answer needs bash 4",
+        agrees=agrees,
+        requests=done.requests,
+    )
 
 
 def _removed(run: Run, runs: dict[str, Run]) -> str:
-    given = run.given[:_SURVEYED]
+    given = run.given[:SURVEYED]
     match run.name:
         case "fetch":
             head = runs["connect"].output.removesuffix(run.output)
-            return "the head: " + _short(head.decode("latin-1"), 300)
+            return "the head: " + short(head.decode("latin-1"), 300)
         case "decode" if run.given != run.output:
             return "the page's own charset, and any NUL"
         case "links":
@@ -125,7 +110,7 @@ def _commonest(removed: Iterable[bytes]) -> str:
 
 def _listed(counts: Counter[bytes]) -> str:
     listed = [
-        _short(each.decode(errors="replace"), 40) + (f" ×{count}" if count > 1 else "")
+        short(each.decode(errors="replace"), 40) + (f" ×{count}" if count > 1 else "")
         for each, count in counts.most_common(_MOST_REMOVED)
     ]
     return "   ".join(listed + ["…"] * (len(counts) > _MOST_REMOVED))

@@ -7,8 +7,10 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from tcpcrawl.compare.exhibits import Exhibit, Source
+from tcpcrawl.compare.excerpts import Source, key_steps, matching_functions
+from tcpcrawl.compare.exhibits import Exhibit
 from tcpcrawl.compare.pieces import Piece, into_words, pieces_of
+from tcpcrawl.compare.walk import DEPTH, WALK
 from tcpcrawl.report.pages import render
 from tcpcrawl.wording import printable
 
@@ -22,6 +24,12 @@ def lecture_page(
     name: str, exhibits: list[Exhibit], page: bytes, stop_words: Container[str], ranked: bytes
 ) -> bytes:
     top = (line.split() for line in ranked.decode().split("\n", _TOP_WORDS)[:-1])
+    times = [
+        (each.name, side, ms)
+        for each in exhibits
+        for side, ms in each.milliseconds.items()
+        if each.name != WALK  # A whole crawl would dwarf the stages.
+    ]
     return render(
         "tcpcrawl.compare",
         "lecture.html",
@@ -29,15 +37,23 @@ def lecture_page(
         exhibits=exhibits,
         pieces=_excerpt(page, stop_words),
         top_words=[(word[:40], int(count)) for count, word in top],
-        longest=max(ms for each in exhibits for ms in each.milliseconds.values()),
+        has_result=bool(times),
+        times=times,
+        longest=max((ms for _, _, ms in times), default=0),
+        max_depth=DEPTH,
+        key_steps=key_steps,
+        matching_functions=matching_functions,
         highlighted=_highlighted,
         code_style=Markup(HtmlFormatter(style="xcode").get_style_defs(".code")),  # type: ignore[no-untyped-call]
     ).encode()
 
 
-def _highlighted(source: Source) -> Markup:
+def _highlighted(source: Source) -> Iterator[tuple[int, Markup]]:
+    """Each line, with the width of its indent."""
     lexer = get_lexer_by_name(source.language)
-    return Markup(highlight(source.code, lexer, HtmlFormatter(nowrap=True)))
+    coloured = highlight(source.code, lexer, HtmlFormatter(nowrap=True))
+    for plain, line in zip(source.code.splitlines(), coloured.splitlines(), strict=True):
+        yield len(plain) - len(plain.lstrip()), Markup(line)
 
 
 def _excerpt(page: bytes, stop_words: Container[str]) -> Iterator[Piece]:
