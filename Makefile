@@ -1,7 +1,7 @@
 BATS ?= bats
 TOOLS := .venv-dev/bin
 PYTHON := PYTHONPATH=pysrc:tests $(TOOLS)/python
-SHELL_FILES := $(wildcard bin/* tests/bats/*.bats) .ci/run \
+SHELL_FILES := $(wildcard bin/* tests/bats/*) .ci/run \
 	$(shell find examples lib pysrc tests -name '*.sh' -o -type f -name crawler -o -type f -name analyzer)
 
 .PHONY: install demo test test-tools lint bench fuzz clean

@@ -126,7 +126,14 @@ def test_graph(lab, serve, has_catalog):
     lab.analyze("graph", "--svg", "site.svg")
     svg = ElementTree.parse(lab.home / "site.svg")
     colours = {text.text: text.get("fill") for text in svg.iterfind(".//{*}text")}
-    assert colours == dict.fromkeys(
-        ["depth 0", "depth 1", "depth 2", "index.html", "a.html", '"\\&amp;<b>.html']
-    ) | {"lost (broken)": "red"}
+    assert (
+        colours.items()
+        >= (
+            dict.fromkeys(
+                ["depth 0", "depth 1", "depth 2", "index.html", "a.html", '"\\&amp;<b>.html']
+            )
+            | {"lost (broken)": "red", "lost is linked from 1 page: index.html": "red"}
+        ).items()
+    )
+    assert sum(text.endswith(".html") for text in colours) == 4
     assert len(svg.findall(".//*[@class='edge']")) == 4

@@ -5,6 +5,9 @@ import shutil
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from html import escape
+from itertools import chain, count
+from urllib.parse import unquote
 
 from tcpcrawl import urls
 from tcpcrawl.analyze.links import rows_of
@@ -19,13 +22,15 @@ from tcpcrawl.store.catalog import Outcome, open_catalog
 from tcpcrawl.store.names import plain_name
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.urls import Url
-from tcpcrawl.wording import printable
+from tcpcrawl.wording import counted, printable
 
-MOST_EDGES = 300  # With more, only the link by which each page was first reached is drawn.
+MOST_EDGES = 300  # With more, only broken links and the first link to each page are drawn.
+_MOST_LISTED = 20  # Broken URLs above the picture.
 _LAYOUT_SECONDS = 60
 
 Node = SavedPage | Url  # A URL is a broken one.
 Edge = tuple[Node, Node]
+Box = tuple[Node | None, Node]  # A node in the picture, after the page that leads to it.
 
 
 def graph(engine: Engine, workspace: Workspace, pages: list[SavedPage]) -> bytes:
@@ -43,28 +48,86 @@ def graph(engine: Engine, workspace: Workspace, pages: list[SavedPage]) -> bytes
 def _as_dot(
     pages: list[SavedPage], edges: list[Edge], depths: dict[Node, int], tree: set[Edge]
 ) -> Iterator[str]:
-    nodes = dict.fromkeys([*depths, *pages, *(target for _, target in edges)])
-    ids = {node: f"n{number}" for number, node in enumerate(nodes)}
-    columns: dict[int | None, list[Node]] = {}
-    for node in nodes:
-        columns.setdefault(depths.get(node), []).append(node)
+    broken = [edge for edge in edges if isinstance(edge[1], Url)]
+    sound = [edge for edge in edges if not isinstance(edge[1], Url)]
+    branches = broken[:MOST_EDGES] + [e for e in broken[MOST_EDGES:] + sound if e in tree]
+    others = [edge for edge in sound if edge not in tree] if len(edges) <= MOST_EDGES else []
+    columns = _columns(pages, depths, branches)
+    ids = {box: f"n{number}" for number, box in enumerate(chain(*columns.values()))}
+    page_ids = {node: name for (_, node), name in ids.items()}
 
     yield "digraph site {"
-    yield "  rankdir=LR; node [shape=box, fontname=Helvetica, fontsize=10, height=0.25]"
-    for column, (depth, its_nodes) in enumerate(columns.items()):
-        heading = "not linked" if depth is None else f"depth {depth}"
-        yield f'  {{ rank=same; column{column} [label="{heading}", shape=plaintext]'
-        yield from (f"    {ids[node]} [{_looks(node)}]" for node in its_nodes)
-        yield f"  }} column{column - 1} -> column{column} [style=invis]" if column else "  }"
+    yield "  rankdir=LR; nodesep=0.08; ranksep=0.8; splines=line; outputorder=edgesfirst"
+    yield "  node [shape=box, style=filled, fillcolor=white, fontname=Helvetica, fontsize=10]"
+    yield "  node [height=0.25]; edge [arrowsize=0.6, weight=0]"
+    yield "  fontname=Helvetica; fontsize=11; labelloc=t; labeljust=l; label=<<table border='0'>"
+    for line in [*_broken_links(broken), " ", *_legend(len(branches + others), len(edges))]:
+        yield f"    <tr><td align='left'>{line}</td></tr>"
+    yield "  </table>>"
+    for number, (heading, boxes) in enumerate(columns.items()):
+        yield f'  {{ rank=same; column{number} [label="{heading}", shape=plaintext, fontsize=14]'
+        yield from (f"    {ids[box]} [{_looks(box[1])}]" for box in boxes)
+        # Unseen links keep the heading on top, and the boxes in their order.
+        order = " -> ".join([f"column{number}", *map(ids.__getitem__, boxes)])
+        yield f"    {order} [style=invis, weight=1] }}"
+        if number:
+            yield f"  column{number - 1} -> column{number} [style=invis, weight=1000]"
 
-    if len(edges) > MOST_EDGES:
-        yield f'  labelloc=t; label="Of {len(edges):,} links, the first to each page is drawn."'
-        edges = [edge for edge in edges if edge in tree]
-    for page, target in edges:
-        is_first = (page, target) in tree
-        colour = "red" if isinstance(target, Url) else "black" if is_first else "gray70"
-        yield f"  {ids[page]} -> {ids[target]} [color={colour}, constraint={str(is_first).lower()}]"
+    for page, target in others:
+        yield f"  {page_ids[page]} -> {page_ids[target]} [color=gray70, constraint=false]"
+    yield "  edge [tailport=e, headport=w]"
+    # A heavy link is drawn level, so each page stands beside the first that it leads to.
+    firsts = dict(reversed(branches))
+    for page, target in branches:
+        colour = "red" if isinstance(target, Url) else "black"
+        weight = 1000 if firsts[page] == target else 0
+        yield f"  {page_ids[page]} -> {ids[page, target]} [color={colour}, weight={weight}]"
     yield "}"
+
+
+def _columns(
+    pages: list[SavedPage], depths: dict[Node, int], branches: list[Edge]
+) -> dict[str, list[Box]]:
+    """By heading. A broken URL gets a box behind each page that links to it, so no lines cross."""
+    below: dict[Node, list[Box]] = {}
+    for page, target in branches:
+        below.setdefault(page, []).append((page, target))
+    starts = [page for page in pages if depths.get(page) == 0]
+    unlinked = [page for page in pages if page not in depths]
+    columns: dict[str, list[Box]] = {}
+    for roots, headings in (
+        (starts, (f"depth {depth}" for depth in count())),
+        (unlinked, iter(["not linked", "their broken links"])),
+    ):
+        boxes: list[Box] = [(None, page) for page in roots]
+        while boxes:
+            columns[next(headings)] = boxes
+            boxes = [box for _, node in boxes for box in below.get(node, [])]
+    return columns
+
+
+def _broken_links(broken: list[Edge]) -> Iterator[str]:
+    """Lines for the top of the picture. The URL that most pages link to comes first."""
+    referrers: dict[Node, list[Node]] = {}
+    for page, target in broken:
+        referrers.setdefault(target, []).append(page)
+    yield f"<b>{counted(len(referrers), 'broken URL')}</b>"
+    for target in sorted(referrers, key=lambda url: -len(referrers[url]))[:_MOST_LISTED]:
+        pages = referrers[target]
+        names = ", ".join([*map(_name, pages[:3]), *["…"] * (len(pages) > 3)])
+        linked = f"is linked from {counted(len(pages), 'page')}: {escape(names)}"
+        yield f'<font color="red">{escape(_name(target))} {linked}</font>'
+    if len(referrers) > _MOST_LISTED:
+        yield "The others are in brokenurls.txt."
+
+
+def _legend(drawn: int, total: int) -> Iterator[str]:
+    yield '<font color="red">Red: a link to a broken URL.</font>'
+    yield "Black: the link by which a page is first reached."
+    if drawn == total:
+        yield '<font color="gray45">Grey: any other link.</font>'
+    else:
+        yield f"The other {total - drawn:,} of the {total:,} links are not drawn."
 
 
 def as_svg(dot: bytes, shell: Shell) -> bytes:
@@ -138,8 +201,14 @@ def _breadth_first(
 
 
 def _looks(node: Node) -> str:
-    name = node.target[1:] if isinstance(node, Url) else node.name
-    label = printable(name[:120]).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    label = _name(node).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     if isinstance(node, Url):
-        return f'label="{label} (broken)", color=red, fontcolor=red, style=dashed'
+        return f'label="{label} (broken)", color=red, fontcolor=red, style="dashed,filled"'
     return f'label="{label}"'
+
+
+def _name(node: Node) -> str:
+    name = (
+        unquote(node.target[1:], errors="surrogateescape") if isinstance(node, Url) else node.name
+    )
+    return printable(name[:120]) or "/"

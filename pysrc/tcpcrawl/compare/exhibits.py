@@ -15,7 +15,7 @@ from tcpcrawl.stages.entities import SPECIAL_CHARACTER
 from tcpcrawl.stages.index import STAGES
 from tcpcrawl.wording import counted, size_in_words
 
-_MOST_REMOVED = 8
+_MOST_REMOVED = 12
 
 
 class Exhibit(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tcpcrawl.compare.pieces import Piece, pieces_of
 from tcpcrawl.compare.runs import Run
 from tcpcrawl.engines.twins import run_twin
-from tcpcrawl.stages.entities import SPECIAL_CHARACTER
+from tcpcrawl.stages.entities import SPECIAL_CHARACTER, entities
 from tcpcrawl.wording import printable
 
 SURVEYED = 300_000  # Bytes of the input in which to look.
@@ -55,13 +55,13 @@ def _stretch(run: Run) -> tuple[bytes, bytes]:
 
     match run.name:
         case "decode":
-            return _from_first(rb"[^\x01-\x7f]", given, run.output[:SURVEYED])
+            return _beyond_ascii(given, run.output[:SURVEYED])
         case "links":
             return _with_links(run)
         case "text":
             return _with_text(given)
         case "entities":
-            return _from_first(SPECIAL_CHARACTER.pattern, given, run.output[:SURVEYED])
+            part = _with_special_characters(given)
         case "words":
             part = [b" ".join(_most_repetitive([word[:20] for word in given.split()[:2000]]))]
         case "top-links":
@@ -81,12 +81,23 @@ def _stretch(run: Run) -> tuple[bytes, bytes]:
     return b"".join(part), result_of(part)
 
 
-def _from_first(pattern: bytes, given: bytes, output: bytes) -> tuple[bytes, bytes]:
-    """For a stage that changes nothing before the pattern's first match, and keeps the lines."""
-    found = re.search(pattern, given)
-    change = found.start() if found else 0
-    start = max(given.rfind(b"\n", 0, change) + 1, change - _WIDTH // 2)
+def _beyond_ascii(given: bytes, output: bytes) -> tuple[bytes, bytes]:
+    """Up to the first such byte, decoding changes nothing."""
+    found = re.search(rb"[^\x01-\x7f]", given)
+    start = _line_around(given, found.start() if found else 0).start
     return given[start:], output[start:]
+
+
+def _with_special_characters(text: bytes) -> list[bytes]:
+    """Lines that hold words as well come first."""
+    found = islice(SPECIAL_CHARACTER.finditer(text), 100)
+    lines = dict.fromkeys(text[_line_around(text, each.start())] + b"\n" for each in found)
+    return sorted(lines, key=lambda line: entities(line).isspace())[: _LINES // 2]
+
+
+def _line_around(data: bytes, place: int) -> slice:
+    start = max(data.rfind(b"\n", 0, place) + 1, place - _WIDTH // 2)
+    return slice(start, start + len(data[start : start + _WIDTH].partition(b"\n")[0]))
 
 
 def _with_links(run: Run) -> tuple[bytes, bytes]:

@@ -108,7 +108,8 @@ def _totals(exhibits: list[Exhibit]) -> Table:
     table = Table(
         "stage",
         box=None,
-        caption="Shell times include starting bash. --stage NAME shows one stage in full,\nand --stage walk the loop of a crawler.",
+        caption="Shell times include starting bash. --stage NAME shows one stage in full, "
+        "and --stage walk the loop of a crawler.",
         caption_justify="left",
     )
     for heading in ("in", "out", "shell ms", "python ms"):

@@ -71,7 +71,7 @@ def _saved_in(folder: str) -> dict[str, bytes]:
 
 
 def _requests(printed: str) -> Iterator[Request]:
-    """Replays what examples/crawler.py prints: "DEPTH PATH", then an indented line for each link."""
+    """Replays what examples/crawler.py prints: "DEPTH PATH", then a line for each link."""
     queue: list[tuple[int, str]] = []
     seen: list[str] = []
     for turn in printed.replace("\n  ", "\t").splitlines():
