@@ -2,7 +2,7 @@
 
 The whole idea of tcpcrawl on one page: Python drives the search, and bash scripts do the work.
 Saves the pages in FOLDER/data/HOST/, and lists the broken URLs in FOLDER/brokenurls.txt.
-Unlike ./crawler, it follows no redirects, ignores robots.txt, and saves files of every type.
+Unlike ./crawler, it ignores redirects, robots.txt and ?queries, and takes every file for HTML.
 """
 
 import shutil

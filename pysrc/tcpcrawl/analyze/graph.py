@@ -27,6 +27,7 @@ from tcpcrawl.wording import counted, printable
 MOST_EDGES = 300  # With more, only broken links and the first link to each page are drawn.
 _MOST_LISTED = 20  # Broken URLs above the picture.
 _LAYOUT_SECONDS = 60
+_GREY = '"#00000030"'  # Translucent, so that a black link shows through.
 
 Node = SavedPage | Url  # A URL is a broken one.
 Edge = tuple[Node, Node]
@@ -74,7 +75,7 @@ def _as_dot(
             yield f"  column{number - 1} -> column{number} [style=invis, weight=1000]"
 
     for page, target in others:
-        yield f"  {page_ids[page]} -> {page_ids[target]} [color=gray70, constraint=false]"
+        yield f"  {page_ids[page]} -> {page_ids[target]} [color={_GREY}, constraint=false]"
     yield "  edge [tailport=e, headport=w]"
     # A heavy link is drawn level, so each page stands beside the first that it leads to.
     firsts = dict(reversed(branches))
