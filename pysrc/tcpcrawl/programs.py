@@ -9,7 +9,7 @@ import sh
 
 from tcpcrawl.shell import Shell
 
-_ANY_STATUS = range(-128, 256)  # sh gives -N for a program that signal N ended.
+_ANY_STATUS = list(range(-128, 256))  # sh gives -N for a program that signal N ended.
 
 
 class Finished(NamedTuple):
