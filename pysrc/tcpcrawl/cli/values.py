@@ -6,6 +6,7 @@ import re
 from argparse import ArgumentTypeError
 
 _SECONDS = r"[0-9]+\.?[0-9]*|\.[0-9]+"
+_LARGEST_COOKIE_FILE = 10_000_000
 _OUR_HEADERS = ("host", "connection", "content-length", "transfer-encoding", "accept-encoding")
 
 
@@ -65,6 +66,12 @@ def pattern(text: str) -> str:
     return text
 
 
+def parameter(text: str) -> str:
+    if not re.fullmatch(r"[^\s&;=?#]+", name := text.strip().strip("?&=")):
+        raise ArgumentTypeError(f"{text!r} is not the name of one parameter, like PHPSESSID")
+    return name
+
+
 def header(text: str) -> tuple[str, str]:
     """The value may be a secret, so no message shows it."""
     found = re.fullmatch(r"([!#$%&'*+.^_`|~0-9A-Za-z-]+):[ \t]*([^\x00-\x08\x0a-\x1f]*)", text)
@@ -73,6 +80,21 @@ def header(text: str) -> tuple[str, str]:
     if found[1].lower() in _OUR_HEADERS:
         raise ArgumentTypeError(f"{found[1]} is set by the crawler itself")
     return found[1], found[2].strip()
+
+
+def cookies(path: str) -> str:
+    from tcpcrawl.crawl.cookies import Cookies
+    from tcpcrawl.stages.decode import as_typed
+
+    try:
+        with open(path, "rb") as file:
+            text = as_typed(file.read(_LARGEST_COOKIE_FILE + 1))
+        if len(text) > _LARGEST_COOKIE_FILE:
+            raise ValueError("it is larger than 10 MB")
+        Cookies().load(text)
+    except (OSError, ValueError) as error:
+        raise ArgumentTypeError(f"{path}: {getattr(error, 'strerror', error)}") from None
+    return text
 
 
 def contact(text: str) -> str:

@@ -27,9 +27,26 @@ class UrlRules(NamedTuple):
 
     of_the_lab: bool = False  # The lab's two rules that differ from a browser's.
     by_scheme: bool = False  # A link over http may be dead, where the same over https is fine.
+    strip_params: tuple[str, ...] = ()
+    preview: tuple[Url, Url] | None = None  # A site's public folder, and where it is served now.
 
     def apply(self, url: Url) -> Url:
-        return url._replace(key=f"{url.key} {url.scheme}") if self.by_scheme else url
+        if self.strip_params and ("?" in url.target or ";" in url.target):
+            url = urls.without_parameters(url, self.strip_params)
+        if self.preview:
+            url = _in_preview(url, *self.preview)
+        if self.by_scheme and " " not in url.key:
+            url = url._replace(key=f"{url.key} {url.scheme}")
+        return url
+
+
+def _in_preview(url: Url, public: Url, preview: Url) -> Url:
+    is_public = url.host == public.host
+    # /docs/a.css, where the preview server has that folder at its top.
+    is_misplaced = url.host == preview.host and not preview.path.startswith(public.path)
+    if (is_public or is_misplaced) and f"{url.target}/".startswith(public.path):
+        return urls.parse(f"{preview}{url.target[len(public.path) :]}")
+    return url
 
 
 LAB_RULES = UrlRules(of_the_lab=True)
@@ -39,11 +56,27 @@ def resolve(rows: bytes) -> bytes:
     """Usage: resolve < rows
     Reads rows from `links base.href a.href`, each behind its page's URL and a tab. Writes the URL
     that each link to the web leads to, without its fragment, one a line. "#part" alone is left out.
+    If the page was not in UTF-8, its charset and a tab follow its URL: a query is sent in that.
     """
     lines = rows.decode(errors="replace").split("\n")[:-1]
-    pages = groupby(lines, key=lambda line: line.partition("\t")[0])
-    found = (targets_of(urls.parse(url), "\n".join(its_rows)) for url, its_rows in pages)
+    pages = groupby(lines, key=_page_and_charset)
+    found = (
+        targets_of(urls.parse(url), "\n".join(its_rows), charset)
+        for (url, charset), its_rows in pages
+    )
     return "".join(f"{target}\n" for targets in found for target in targets).encode()
+
+
+def _page_and_charset(row: str) -> tuple[str, str]:
+    url, _, rest = row.partition("\t")
+    label = rest.partition("\t")[0]
+    if not label or label.isdigit():  # The row's offset.
+        return url, "UTF-8"
+    import webencodings
+
+    if not webencodings.lookup(label):
+        raise ValueError(f"unknown charset {label}")
+    return url, label
 
 
 def targets_of(page: Url, rows: str, charset: str = "UTF-8") -> list[Url]:
