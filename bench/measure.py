@@ -2,16 +2,19 @@
 
 import ctypes
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from support.realservers import free_port, listening
+from support.realservers import free_port, listening, program
 
 ROOT = Path(__file__).resolve().parent.parent
 _PR_SET_CHILD_SUBREAPER = 36
@@ -68,8 +71,42 @@ def run_once(tool, server=None):
 
 
 @contextmanager
-def delayed(server, round_trip_ms=20):
+def delayed(server, round_trip_ms):
     port = free_port()
     arguments = map(str, (ROOT / "bench/latency.py", port, server.port, round_trip_ms))
     with listening([sys.executable, *arguments], port):
         yield f"127.0.0.1:{port}"
+
+
+@cache
+def wget2_command():
+    """wget2 2.2 or later, which is several times as fast over HTTP/2 as Debian 12's.
+
+    Unless that is installed, it comes from a tree of Debian 13: the one that TCPCRAWL_WGET2_TREE
+    names, or one that is made in the user's cache.
+    """
+    named = os.environ.get("TCPCRAWL_WGET2_TREE")
+    if not named and shutil.which("wget2"):
+        said = subprocess.check_output(["wget2", "--version"], text=True)
+        if tuple(map(int, re.search(r"(\d+)\.(\d+)", said).groups())) >= (2, 2):
+            return ["wget2"]
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    tree = Path(named or caches / "tcpcrawl/trixie")
+    if not (tree / "usr/bin/wget2").exists():
+        if named:
+            raise SystemExit(f"TCPCRAWL_WGET2_TREE names {tree}, which has no usr/bin/wget2")
+        _make_debian_13(tree)
+    loader = next(tree.glob("usr/lib/*-linux-gnu*/ld-linux*.so.*"))
+    libraries = f"{loader.parent}:{loader.parent}/libproxy"
+    return [loader, "--library-path", libraries, tree / "usr/bin/wget2"]
+
+
+def _make_debian_13(tree):
+    print(f"Making a tree of Debian 13 in {tree}, once, for its wget2. This takes minutes.")
+    tree.parent.mkdir(parents=True, exist_ok=True)
+    query = ["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]
+    mirror = subprocess.check_output(query, text=True).split()[:1]
+    as_root = ["sudo", "-n"] if os.geteuid() else []
+    options = ["--variant=minbase", "--include=wget2", "trixie", tree, *mirror]
+    if subprocess.call([*as_root, program("debootstrap"), *options], stdout=subprocess.DEVNULL):
+        raise SystemExit("debootstrap failed; set TCPCRAWL_WGET2_TREE to a Debian 13 with wget2")

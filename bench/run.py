@@ -1,4 +1,7 @@
-"""Usage: run.py [--rounds N] [JOB...]. Runs tcpcrawl and its peers in turns; see docs/speed.md."""
+"""Usage: run.py [--rounds N] [--site NAME-OR-FOLDER]... [JOB...]
+
+Runs tcpcrawl and its peers in turns; see docs/speed.md.
+"""
 
 import argparse
 import os
@@ -7,27 +10,31 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import trustme
-from measure import ROOT, Tool, delayed, in_turns, run_once
+from measure import ROOT, Tool, delayed, in_turns, run_once, wget2_command
 
-from support.realservers import REAL_SITES, apache, nginx
+from support.realservers import REAL_SITES, apache, caddy, nginx
 
 WGET_STATUSES = (0, 8)  # 8: some link was broken.
 
 # How many times as fast as each peer we mean to be.
 TARGETS = {
+    ("caddy-80ms", "wget2"): 1.2,
+    ("caddy-20ms", "wget2"): 0.7,
+    ("nginx-80ms", "wget2"): 1.2,
+    ("nginx-20ms", "wget2"): 0.65,
+    ("unchanged-80ms", "wget2"): 2,
+    ("mirror-80ms", "wget2"): 1.2,
+    ("check-80ms", "wget2"): 1.2,
+    ("check-folder", "lychee"): 2.5,
     ("crawl-20ms", "wget2"): 5,
-    ("crawl-20ms", "wget"): 30,
-    ("crawl", "wget"): 2,
-    ("crawl", "wget2"): 0.5,
-    ("https-20ms", "wget2"): 3,
-    ("unchanged-20ms", "wget2"): 3,
+    ("crawl", "wget"): 2.5,
+    ("crawl", "wget2"): 0.46,
     ("lexicon", "lexbor"): 1.5,
     ("outgoing", "lexbor"): 1,
-    ("mirror-20ms", "wget2"): 3,
-    ("check-20ms", "wget2"): 2,
 }
 SCRIPTS = ("inputs", "focus", "robots", "grading")  # Jobs with no peer, each in a file of its own.
 LYCHEE = Path(sys.executable).with_name("lychee")
@@ -39,6 +46,21 @@ class Bench:
     def __init__(self, work, rounds):
         self.work = work
         self.rounds = rounds
+        authority, self._ca, self._chain = trustme.CA(), work / "ca.pem", work / "server.pem"
+        authority.cert_pem.write_to_path(self._ca)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(self._chain)
+
+    def caddy_80ms(self, site):
+        return self._https_crawl(site, caddy, 80)
+
+    def caddy_20ms(self, site):
+        return self._https_crawl(site, caddy, 20)
+
+    def nginx_80ms(self, site):
+        return self._https_crawl(site, nginx, 80)
+
+    def nginx_20ms(self, site):
+        return self._https_crawl(site, nginx, 20)
 
     def crawl(self, site):
         with apache(site) as server:
@@ -47,46 +69,22 @@ class Bench:
             return self._race([*tools, self._ours(url, "python")], server)
 
     def crawl_20ms(self, site):
-        with apache(site) as server, delayed(server) as host:
+        with apache(site) as server, delayed(server, 20) as host:
             url = f"http://{host}/index.html"
-            tools = [self._ours(url), self._wget2(url), self._wget2(url, threads=32)]
-            slow = self._wget(url)._replace(max_rounds=1)  # Half a minute a run, all of it waiting.
-            return self._race([*tools, slow, self._ours(url, "python")], server)
+            return self._race(
+                [self._ours(url), self._wget2(url), self._ours(url, "python")], server
+            )
 
-    def https_20ms(self, site):
-        authority, ca, chain = trustme.CA(), self.work / "ca.pem", self.work / "server.pem"
-        authority.cert_pem.write_to_path(ca)
-        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(chain)
-        options = {"tls": chain, "modules": ["http2"], "extra": "Protocols h2 http/1.1"}
-        with apache(site, **options) as server, delayed(server) as host:
-            url, trust = f"https://{host}/index.html", [f"--ca-certificate={ca}", "--no-ocsp"]
-            tools = [
-                self._ours(url, "shell", "--ca-file", ca),
-                self._wget2(url, *trust, "--no-http2"),
-            ]
-            return self._race([*tools, self._wget2(url, *trust, name="wget2-http2")], server)
-
-    def unchanged_20ms(self, site):
-        with apache(site) as server, delayed(server) as host:
-            url = f"http://{host}/index.html"
+    def unchanged_80ms(self, site):
+        with self._https(site, caddy, 80) as (server, url):
             tools = [self._ours(url), self._wget2(url, "-N")]
             for tool in tools:
                 run_once(tool)
             return self._race([tool._replace(prepare=lambda: None) for tool in tools], server)
 
-    def unpipelined_20ms(self, site):
-        """A Via header stands for any server that we do not know to keep order."""
-        with (
-            nginx(site, extra='add_header Via "1.1 cache" always;') as server,
-            delayed(server) as host,
-        ):
-            url = f"http://{host}/index.html"
-            return self._race([self._ours(url), self._wget2(url)], server)
-
-    def mirror_20ms(self, site):
-        with apache(site) as server, delayed(server) as host:
-            url = f"http://{host}/index.html"
-            ours = self._tool("ours", [ROOT / "bin/tcpcrawl", "mirror", url])
+    def mirror_80ms(self, site):
+        with self._https(site, caddy, 80) as (server, url):
+            ours = self._tool("ours", [ROOT / "bin/tcpcrawl", "mirror", *self._trust(url), url])
             peer = self._wget2(url, "-k", "-p", "--domains=127.0.0.1", tags=[])
             figures = in_turns([ours, peer], self.rounds, server)
         # Names with a query are spelled differently.
@@ -100,10 +98,10 @@ class Bench:
             sys.exit(f"wget2 has files that we lack: {lacking[:5]}")
         return figures
 
-    def check_20ms(self, site):
-        with apache(site) as server, delayed(server) as host:
-            url = f"http://{host}/index.html"
-            tools = [self._check("-r", url), self._wget2(url, "--spider", tags=[])]
+    def check_80ms(self, site):
+        with self._https(site, caddy, 80) as (server, url):
+            ours = self._check("-r", url, *self._trust(url))
+            tools = [ours, self._wget2(url, "--spider", tags=[])]
             return in_turns(tools, self.rounds, server)
 
     def check_folder(self, site):
@@ -130,6 +128,18 @@ class Bench:
         command = [ROOT / "analyzer", "compare", page, "--dir", self.work / "one"]
         html = Tool("ours-html", [*command, "--html", self.work / "lecture.html"])
         return in_turns([Tool("ours", command), html], self.rounds)
+
+    @contextmanager
+    def _https(self, site, start_server, round_trip_ms):
+        with start_server(site, tls=self._chain) as server, delayed(server, round_trip_ms) as host:
+            yield server, f"https://{host}/index.html"
+
+    def _https_crawl(self, site, start_server, round_trip_ms):
+        with self._https(site, start_server, round_trip_ms) as (server, url):
+            return self._race([self._ours(url), self._wget2(url)], server)
+
+    def _trust(self, url):
+        return ["--ca-file", self._ca] if url.startswith("https") else []
 
     def _analysis(self, site, option, peer_job):
         with apache(site) as server:
@@ -163,11 +173,10 @@ class Bench:
         folder = self.work / name
         return Tool(name, [*command, folder], lambda: shutil.rmtree(folder, True), statuses)
 
-    def _ours(self, url, engine="shell", *options, depth="inf"):
+    def _ours(self, url, engine="shell", depth="inf"):
         name = "ours" if engine == "shell" else "ours-python"
-        return self._tool(
-            name, [ROOT / "crawler", url, depth, "--engine", engine, *options, "--dir"]
-        )
+        options = ["--engine", engine, *self._trust(url)]
+        return self._tool(name, [ROOT / "crawler", url, depth, *options, "--dir"])
 
     def _check(self, *subject):
         command = [ROOT / "bin/tcpcrawl", "check", *subject, "--internal-only", "--fail-on", "none"]
@@ -177,10 +186,11 @@ class Bench:
         options = ["-q", "-r", "-l", "inf", "-np", "--follow-tags=a,link,script"]
         return self._tool("wget", ["wget", url, *options, "-P"], WGET_STATUSES)
 
-    def _wget2(self, url, *extra, threads=8, name=None, tags=("--ignore-tags=img",)):
-        options = ["-q", "-r", "-l", "0", "-np", *tags, f"--max-threads={threads}"]
-        name = name or ("wget2" if threads == 8 else f"wget2-{threads}")
-        return self._tool(name, ["wget2", url, *options, *extra, "-P"], WGET_STATUSES)
+    def _wget2(self, url, *extra, tags=("--ignore-tags=img",)):
+        options = ["-q", "-r", "-l", "0", "-np", *tags, "--max-threads=8", *extra]
+        if url.startswith("https"):
+            options += [f"--ca-certificate={self._ca}", "--no-ocsp"]
+        return self._tool("wget2", [*wget2_command(), url, *options, "-P"], WGET_STATUSES)
 
     def _httrack(self, url):
         unleashed = ["--disable-security-limits", "-A0", "-%c0", "-c8"]
@@ -228,7 +238,10 @@ def main():
     parser = argparse.ArgumentParser(description=f"Jobs: {', '.join([*jobs, *SCRIPTS])}")
     parser.add_argument("jobs", nargs="*", default=[*jobs, *SCRIPTS])
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--site", action="append", help=f"{', '.join(REAL_SITES)} or a folder")
     options = parser.parse_args()
+    chosen = options.site or REAL_SITES
+    sites = {Path(name).name: REAL_SITES.get(name) or Path(name).resolve() for name in chosen}
     if unknown := set(options.jobs) - {*jobs, *SCRIPTS}:
         parser.error(f"no such job: {', '.join(unknown)}. {parser.description}")
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
@@ -236,7 +249,7 @@ def main():
     for command in (
         [ROOT / "crawler"],
         ["wget"],
-        ["wget2"],
+        wget2_command(),
         ["httrack"],
         [LYCHEE],
         [sys.executable],
@@ -253,8 +266,8 @@ def main():
                 subprocess.run([sys.executable, ROOT / f"bench/{job}.py"], check=True)
                 continue
             measure = getattr(bench, job.replace("-", "_"))
-            lines += report(job, {name: measure(site) for name, site in REAL_SITES.items()})
-    print(f"\nHow many times as fast as each peer we are: geometric mean ({', '.join(REAL_SITES)})")
+            lines += report(job, {name: measure(site) for name, site in sites.items()})
+    print(f"\nHow many times as fast as each peer we are: geometric mean ({', '.join(sites)})")
     print("\n".join(lines))
 
 

@@ -7,7 +7,15 @@ from contextlib import contextmanager
 import pytest
 
 from support.commands import ENVIRONMENT, write_tree
-from support.realservers import REAL_SITES, apache, free_port, listening, nginx, public_folder
+from support.realservers import (
+    REAL_SITES,
+    apache,
+    caddy,
+    free_port,
+    listening,
+    nginx,
+    public_folder,
+)
 
 
 def html_in(files):
@@ -69,3 +77,32 @@ def test_apache_over_https_with_gzip_and_then_304(lab, authority):
                 lab.crawl(f"https://{server.host}/0.html", "inf", "--ca-file", authority.path)
                 assert lab.saved() == {name: page.encode() for name, page in pages.items()}
                 assert [line.status for line in server.take_log()].count(status) == 200
+
+
+HTTP2_SERVERS = {
+    "Caddy": lambda root, tls: caddy(root, tls=tls),
+    "nginx": lambda root, tls: nginx(root, tls=tls, extra="keepalive_requests 50;"),
+    "nginx with 2 streams": lambda root, tls: nginx(
+        root, tls=tls, extra="http2_max_concurrent_streams 2;"
+    ),
+    "Apache": lambda root, tls: apache(root, tls=tls, modules=["http2"], extra="Protocols h2"),
+}
+
+
+@pytest.mark.parametrize("start", HTTP2_SERVERS.values(), ids=HTTP2_SERVERS)
+def test_http2_and_then_304(lab, authority, start):
+    pages = {
+        f"{n}.html": f"<a href={2 * n + 1}.html><a href={2 * n}.html>" * 900 for n in range(200)
+    }
+    pages["0.html"] += "".join(f"<a href={name}>" for name in pages)
+    with public_folder() as root:
+        write_tree(root, pages)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        with start(root, root / "pem") as server:
+            for status in (200, 304):
+                lab.crawl(f"https://{server.host}/0.html", "inf", "--ca-file", authority.path)
+                assert lab.saved() == {name: page.encode() for name, page in pages.items()}
+                assert len(lab.broken()) == 200
+                log = server.take_log()
+                assert [line.status for line in log].count(status) == 200
+                assert {line.protocol for line in log} == {"HTTP/2.0"}

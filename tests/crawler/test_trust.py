@@ -4,13 +4,12 @@ import base64
 import datetime
 import socket
 import threading
-from contextlib import suppress
 
 import psutil
 import pytest
 
 from support.commands import the_one_line, wait_until
-from support.scripted import linking, redirect, reply, silence, then_close, tls_context
+from support.scripted import linking, redirect, reply, silence, then_close, tls_context, tunnel_to
 
 PAGES = {"/": linking("a"), "/a": reply(b"Q\nR\n" + bytes(range(256)) * 400)}
 
@@ -96,23 +95,6 @@ def test_no_proxy(lab, serve):
     assert (proxy.log, len(lab.saved())) == ([], 2)
 
 
-def tunnel_to(site):
-    def carry(source, sink):
-        with suppress(OSError):
-            while data := source.recv(65536):
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
-
-    def open_tunnel(request):
-        server = socket.create_connection(("127.0.0.1", site.port))
-        request.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
-        threading.Thread(target=carry, args=(server, request.socket), daemon=True).start()
-        carry(request.socket, server)
-        request.hang_up()
-
-    return open_tunnel
-
-
 def test_https_proxy_and_the_upgrade_from_http(lab, serve, https, authority):
     site = https(
         {"/": linking("a", "http://site.test/a", "http://site.test/b"), None: "x"}, "site.test"
@@ -166,7 +148,7 @@ def test_secrets_stay_out_of_children_output_and_files(one_lab, serve, https):
     wait_until(lambda: "/stuck" in site.asked())
     children = [" ".join(child.cmdline()) for child in psutil.Process(process.pid).children(True)]
     process.terminate()
-    assert any("s_client" in child for child in children)
+    assert "cat" in children
     assert "hunter2" not in "".join([*children, *process.communicate()])
     assert b"hunter2" not in (lab.folder / "crawl.db").read_bytes()
     assert "give it again" in lab.run("crawler", "--resume", status=2).stderr

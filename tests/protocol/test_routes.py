@@ -11,7 +11,6 @@ from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.fetcher import LocalFetcher
 from tcpcrawl.http.messages import Request
 from tcpcrawl.http.routes import Router
-from tcpcrawl.http.server import Server
 from tcpcrawl.shell import open_shell
 
 PUBLIC = "93.184.216.34"
@@ -31,8 +30,11 @@ PRIVATE = [
 def names(monkeypatch):
     """Each name's addresses. An Event stands for a name server that hangs until it is set."""
     known = {}
+    for_addresses = socket.getaddrinfo
 
-    def resolve(host, *_, **__):
+    def resolve(host, *others, **__):
+        if isinstance(host, str):
+            return for_addresses(host, *others)
         answer = known.get(host.decode())
         if isinstance(answer, threading.Event):
             answer.wait()
@@ -88,12 +90,49 @@ def test_a_private_start_may_go_anywhere():
     assert not any(isinstance(way, Failure) for way in ways(["10.0.0.1"], [PUBLIC], ["127.0.0.1"]))
 
 
-def test_each_address_is_tried_in_turn():
-    server = Server(*ways(["::1", "127.0.0.1"]))
-    assert server.route == ("::1", 81, None)
-    assert server.try_next_route(server.route)
-    assert server.route == ("127.0.0.1", 81, None)
-    assert not server.try_next_route(server.route)
+def test_the_two_families_of_addresses_take_turns():
+    (way,) = ways(["::1", "fd00::2", "fd00::3", "127.0.0.1", "127.0.0.2"])
+    order = [route.address for route in way.routes]
+    assert order == ["::1", "127.0.0.1", "fd00::2", "127.0.0.2", "fd00::3"]
+
+
+@pytest.mark.parametrize("engine_name", ["shell", "python"])
+def test_addresses_that_refuse_or_stay_silent_cost_no_time_out(names, engine, serve, engine_name):
+    site = serve({None: "page"})
+    names["site.test"] = ["127.0.0.2", "127.0.0.3", "127.0.0.1"]
+    # Once a listener's queue is full, the kernel leaves further connections unanswered.
+    with (
+        socket.create_server(("127.0.0.3", site.port), backlog=0) as full,
+        socket.create_connection(full.getsockname()),
+    ):
+        fetcher = LocalFetcher(engine_named(engine_name, engine.shell), Router(), 6, 3600)
+        fetcher.submit(0, Request(urls.parse(f"site.test:{site.port}")))
+        assert next_pages(fetcher)[0].is_ok
+    assert site.asked() == ["/"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "host", "is_exempt"),
+    [
+        ("127.0.0.0/8", "127.1.2.3:81", True),
+        ("127.0.0.0/24", "127.1.2.3", False),
+        ("a.test ::1", "[::1]:81", True),
+        ("[::1]:81", "[::1]:81", True),
+        ("fd00::/8", "[fd00::5]", True),
+        ("::1", "127.0.0.1", False),
+        ("0.0.1", "127.0.0.1", False),
+        ("x.test, .Site.test", "site.test.", True),
+        ("site.test", "www.site.test:81", True),
+        ("site.test:81", "site.test:81", True),
+        ("site.test:81", "site.test", False),
+        ("site.test", "mysite.test", False),
+        ("", "site.test", False),
+    ],
+)
+def test_no_proxy_is_read_as_curl_reads_it(monkeypatch, setting, host, is_exempt):
+    monkeypatch.setenv("http_proxy", "proxy.test:3128")
+    monkeypatch.setenv("no_proxy", setting)
+    assert (Router().name_to_find(urls.parse(host)) != "proxy.test") == is_exempt
 
 
 def test_no_such_host(names, engine):

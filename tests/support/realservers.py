@@ -1,9 +1,10 @@
-"""Apache and nginx on a free loopback port, each with a config of its own. No root is needed.
+"""Apache, nginx and Caddy on a free loopback port, with a config of their own. No root is needed.
 
 As a program: python -m support.realservers FOLDER COMMAND... runs COMMAND with Apache serving
 FOLDER, and with SITE_HOST and ACCESS_LOG in its environment.
 """
 
+import json
 import os
 import shutil
 import socket
@@ -40,6 +41,7 @@ class Logged(NamedTuple):
     method: str
     target: str
     status: int
+    protocol: str
 
 
 class Running(NamedTuple):
@@ -55,11 +57,18 @@ class Running(NamedTuple):
         size = -1
         while size != (size := self.log.stat().st_size):  # A line follows its reply.
             time.sleep(0.05)
-        lines = [line.split() for line in self.log.read_text().splitlines()]
+        lines = self.log.read_text().splitlines()
         self.log.write_text("")
-        return [
-            Logged(port, method, target, int(status)) for port, method, target, _, status in lines
-        ]
+        return [_logged(line) for line in lines]
+
+
+def _logged(line):
+    if line.startswith("{"):  # Caddy's.
+        entry = json.loads(line)
+        fields = (entry["request"][name] for name in ("remote_port", "method", "uri"))
+        return Logged(*fields, entry["status"] or 200, entry["request"]["proto"])
+    port, method, target, protocol, status = line.split()
+    return Logged(port, method, target, int(status), protocol)
 
 
 def free_port():
@@ -104,8 +113,11 @@ def apache(root, *, tls=None, modules=(), extra=""):
 
 
 @contextmanager
-def nginx(root, *, extra=""):
+def nginx(root, *, tls=None, extra=""):
+    """With `tls`, it offers HTTP/2."""
     with _workplace() as (folder, running):
+        secure = f" ssl http2; ssl_certificate {tls}; ssl_certificate_key {tls}" if tls else ""
+        secure += "; ssl_protocols TLSv1.2 TLSv1.3" if tls else ""
         temporary = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (folder / "config").write_text(f"""
             daemon off; pid {folder}/pid; error_log {folder}/errors;
@@ -116,9 +128,42 @@ def nginx(root, *, extra=""):
                 {" ".join(f"{kind}_temp_path {folder}/{kind};" for kind in temporary)}
                 log_format short '$remote_port $request $status';
                 access_log {running.log} short;
-                server {{ listen {running.host}; root "{root}"; {extra} }}
+                server {{ listen {running.host}{secure}; root "{root}"; {extra} }}
             }}""")
         command = [program("nginx"), "-c", folder / "config", "-e", folder / "errors"]
+        with listening(command, running.port):
+            yield running
+
+
+@contextmanager
+def caddy(root, *, tls):
+    """Over https with HTTP/2. It asks no authority for a certificate, and opens no other port."""
+    with _workplace() as (folder, running):
+        (folder / "Caddyfile").write_text(f"""
+            {{
+                admin off
+                auto_https off
+                ocsp_stapling off
+                default_sni 127.0.0.1
+                servers {{
+                    protocols h1 h2
+                }}
+            }}
+            https://:{running.port} {{
+                bind 127.0.0.1
+                tls {tls} {tls}
+                root * "{root}"
+                file_server {{
+                    disable_canonical_uris
+                }}
+                log {{
+                    output file {running.log} {{
+                        roll_disabled
+                    }}
+                }}
+            }}""")
+        homes = [f"{name}={folder}" for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")]
+        command = ["env", *homes, program("caddy"), "run", "--config", folder / "Caddyfile"]
         with listening(command, running.port):
             yield running
 

@@ -10,6 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 APACHE = "Apache/2.4"  # With this Server header, the crawler pipelines.
+_DATE = "Date: Sat, 02 Jan 2027 00:00:00 GMT\r\n"
+_RANGES = "Accept-Ranges: bytes\r\n"
+# How these two begin a head. Any other name gives a Server line alone.
+_SIGNATURES = {
+    APACHE: f"{_DATE}Server: {APACHE}\r\n{_RANGES}Keep-Alive: timeout=5, max=9999\r\n",
+    "nginx": f"Server: nginx\r\n{_DATE}Connection: keep-alive\r\n{_RANGES}",
+}
 
 
 def reply(body=b"", status=200, type="text/html", **headers):
@@ -57,7 +64,7 @@ def after(seconds, answer):
     return lambda request: (time.sleep(seconds), answer)[1]
 
 
-class _HangUpError(Exception):
+class HangUpError(Exception):
     pass
 
 
@@ -80,7 +87,7 @@ class Asked:
         if reset:
             self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.socket.close()
-        raise _HangUpError
+        raise HangUpError
 
 
 class Site:
@@ -91,7 +98,7 @@ class Site:
         self.pages = dict(pages)
         self.log = []
         self.stopping = threading.Event()
-        self._server_line = f"Server: {server}\r\n".encode() if server else b""
+        self._server_line = _SIGNATURES.get(server, f"Server: {server}\r\n" * bool(server)).encode()
         self._tls = tls
         self._sockets = []
 
@@ -123,7 +130,7 @@ class Site:
 
     def _serve(self, client):
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        with suppress(OSError, _HangUpError):
+        with suppress(OSError, HangUpError):
             if self._tls:
                 client = self._tls.wrap_socket(client, server_side=True)
             self._sockets.append(client)
@@ -142,14 +149,16 @@ class Site:
                 self.log.append(request := Asked(self, client, connection, *details))
                 self._answer(request)
 
-    def _answer(self, request):
+    def _reply_to(self, request):
         answer = self.pages.get(request.target, self.pages.get(None, reply("no", 404)))
         if request.target == "/robots.txt" and request.target not in self.pages:
             answer = reply("no", 404)
         while callable(answer):
             answer = answer(request)
-        answer = reply(answer) if isinstance(answer, str) else answer
-        answer = answer.replace(b"\r\n", b"\r\n" + self._server_line, 1)
+        return reply(answer) if isinstance(answer, str) else answer
+
+    def _answer(self, request):
+        answer = self._reply_to(request).replace(b"\r\n", b"\r\n" + self._server_line, 1)
         request.send(
             b"".join(answer.partition(b"\r\n\r\n")[:2]) if request.method == "HEAD" else answer
         )
@@ -159,3 +168,56 @@ def tls_context(certificate):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     certificate.configure_cert(context)
     return context
+
+
+def tunnel_to(site):
+    """An answer to CONNECT."""
+
+    def carry(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+    def open_tunnel(request):
+        server = socket.create_connection(("127.0.0.1", site.port))
+        request.send(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        threading.Thread(target=carry, args=(server, request.socket), daemon=True).start()
+        carry(request.socket, server)
+        request.hang_up()
+
+    return open_tunnel
+
+
+class Application:
+    """An answer that takes one of a few workers a while. It counts the requests that wait."""
+
+    def __init__(self, seconds, workers=1000):
+        self._seconds = seconds
+        self._workers = threading.Semaphore(workers)
+        self._waiting = []
+        self.most_waiting = 0
+
+    def __call__(self, request):
+        self._waiting.append(request)
+        self.most_waiting = max(self.most_waiting, len(self._waiting))
+        with self._workers:
+            time.sleep(self._seconds)
+        self._waiting.pop()
+        return request.target
+
+
+def in_pieces(body, size, **headers):
+    """An answer that obeys Range and If-Range, and hangs up after `size` bytes of the body."""
+
+    def answer(request):
+        is_same = request.headers.get("if-range") in headers.values()
+        start = int(request.headers["range"][6:-1]) if is_same else 0
+        span = f"bytes {start}-{len(body) - 1}/{len(body)}" if start else None
+        data = reply(
+            body[start:], 206 if start else 200, "text/plain", content_range=span, **headers
+        )
+        missing = len(body) - start - size
+        return request.hang_up(data[:-missing]) if missing > 0 else data
+
+    return answer

@@ -7,17 +7,23 @@ from typing import Protocol
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell
 from tcpcrawl.stages.index import Step
-from tcpcrawl.stages.route import Ending, Route
+from tcpcrawl.stages.route import Route
 
 
 class Relay(Protocol):
     """A running `connect` stage."""
 
-    def finish(self) -> Ending:
-        """Say how it ended, once its output has."""
+    def fileno(self) -> int:
+        """A descriptor that can be read once it has connected, or has failed to."""
 
-    def stop(self, is_overdue: bool = False) -> Ending:
-        """End it now, and say how far it got. If it is overdue, it may be at fault itself."""
+    def has_connected(self) -> bool:
+        """Ask this once, when that descriptor can be read."""
+
+    def finish(self) -> str:
+        """Once its output has ended: what went wrong, or "" if the server closed in good order."""
+
+    def stop(self, is_overdue: bool = False) -> None:
+        """End it now. If a reply is overdue, the stage may be at fault itself, which raises."""
 
 
 class Workers(Protocol):

@@ -9,8 +9,9 @@ from tcpcrawl.engines.base import Relay, Workers
 from tcpcrawl.engines.twins import run_twin, run_twin_on_file
 from tcpcrawl.pipes import Pipes
 from tcpcrawl.shell import Shell
+from tcpcrawl.stages.connect import carry, dial
 from tcpcrawl.stages.index import Step
-from tcpcrawl.stages.route import Ending, Route
+from tcpcrawl.stages.route import Route
 
 _SHARE = 1 << 22  # Bytes of text that are held at a time.
 
@@ -54,38 +55,40 @@ class _InlineWorkers:
 
 class _ThreadRelay:
     def __init__(self, route: Route, pipes: Pipes, timeout: float) -> None:
-        self._ending = Ending(False, "")
-        arguments = (route, pipes.their_stdin, pipes.their_stdout, timeout)
-        threading.Thread(target=self._carry, args=arguments, daemon=True).start()
+        self._has_connected = False
+        self._error = ""
+        self._dialled, dialling = os.pipe()  # The thread closes its end when it has dialled.
+        arguments = (route, dialling, pipes.their_stdin, pipes.their_stdout, timeout)
+        threading.Thread(target=self._run, args=arguments, daemon=True).start()
 
-    def finish(self) -> Ending:
-        return self._ending
+    def fileno(self) -> int:
+        return self._dialled
 
-    def stop(self, is_overdue: bool = False) -> Ending:
+    def has_connected(self) -> bool:
+        return self._has_connected
+
+    def finish(self) -> str:
+        self.stop()
+        return self._error
+
+    def stop(self, is_overdue: bool = False) -> None:
         """The thread ends by itself when the caller closes the pipes."""
-        return self._ending
+        os.close(self._dialled)
 
-    def _carry(self, route: Route, requests: int, replies: int, timeout: float) -> None:
-        from tcpcrawl.stages.connect import carry, dial
-
+    def _run(
+        self, route: Route, dialling: int, requests: int, replies: int, timeout: float
+    ) -> None:
         try:
             # The caller holds the deadline; this later one only lets the thread end.
             with dial(route, 2 * timeout) as server:
-                self._ending = Ending(True, "")
+                self._has_connected = True
+                os.close(dialling)
                 carry(server, requests, replies)
         except OSError as error:
-            connected = self._ending.connected
-            self._ending = Ending(connected, "connection lost" if connected else _cause(error))
+            cause = (error.strerror or str(error)).lower()
+            self._error = "connection lost" if self._has_connected else cause
         finally:
+            if not self._has_connected:
+                os.close(dialling)
             os.close(requests)
             os.close(replies)
-
-
-def _cause(error: OSError) -> str:
-    import ssl
-
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return "bad certificate: " + error.verify_message.partition(",")[0].lower()
-    if isinstance(error, ssl.SSLError):
-        return "TLS failed: " + (error.reason or "connection lost").replace("_", " ").lower()
-    return error.strerror.lower() if error.strerror else str(error)

@@ -1,1 +1,4 @@
-"""HTTP/1.1 over the `connect` stage: replies out of bytes, connections, and the local Fetcher."""
+"""HTTP over the `connect` stage. From the top down:
+
+fetcher  →  session  →  http1 or http2  →  connection (CONNECT, TLS)  →  dial  →  connect.sh
+"""

@@ -8,11 +8,12 @@ from functools import partial
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
 from tcpcrawl.failures import Failure
-from tcpcrawl.http.connection import Connection
+from tcpcrawl.http.exchange import Exchange
 from tcpcrawl.http.lookups import Lookups
 from tcpcrawl.http.messages import HTML_TYPES, Page, Request
+from tcpcrawl.http.origin import Origin
 from tcpcrawl.http.routes import Router
-from tcpcrawl.http.server import Server
+from tcpcrawl.http.session import Session
 from tcpcrawl.pipes import serve_pipes
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.urls import Url
@@ -23,7 +24,10 @@ _FAILURE_SECONDS = 2  # So that a host's queue shares one failed look-up, yet th
 
 
 class LocalFetcher:
-    """`connections` is the limit for one lane. Unless the caller names one, a host is a lane."""
+    """`connections` is the limit for one lane. Unless the caller names one, a host is a lane.
+
+    A host with one connection gets one request at a time.
+    """
 
     def __init__(
         self,
@@ -42,9 +46,10 @@ class LocalFetcher:
         self._lookups = Lookups(self._selector, timeout)
         self._being_found: set[str] = set()  # Hosts whose first request waits for a look-up.
         self._failures: dict[str, tuple[float, Failure]] = {}  # By origin, with their expiry.
-        self._servers: dict[str, Server] = {}  # By origin.
-        self._connections: dict[str, list[Connection]] = {}  # The open ones, by lane.
-        self._busy: set[Connection] = set()
+        self._origins: dict[str, Origin] = {}
+        self._sessions: dict[str, list[Session]] = {}  # Those not closed, by lane.
+        self._busy: set[Session] = set()
+        self._resumed: list[tuple[str, Exchange]] = []  # Cut downloads, each with its lane.
         self._readers: dict[tuple[str, ...], RowReader] = {}
         self._ready: list[tuple[int, Page]] = []
 
@@ -54,26 +59,31 @@ class LocalFetcher:
         is_undecided = self._being_found and self._router.started_in_public is None
         if is_undecided or url.host in self._being_found:
             return False
-        server = self._servers.get(url.origin)
-        connections = self._connections.get(lane or url.host, [])
-        # The first request goes by itself: its reply tells what the server can take.
-        if server and not server.has_answered and any(c.server is server for c in connections):
-            return False
-        if self._may_add_to(connections):
+        origin, sessions = self._origins.get(url.origin), self._sessions.get(lane or url.host, [])
+        own = [session for session in sessions if session.origin is origin]
+        if origin and own:
+            load = sum(session.load for session in own)
+            # The first request goes by itself: its reply tells what the server can take.
+            if load and (not origin.has_answered or (self._max_connections == 1 and not lane)):
+                return False
+            if origin.speaks_http2 and load >= self._most_streams(origin, url):
+                return False
+        may_add = self._may_add_to(sessions)
+        usable = self._usable(request, own)
+        if may_add and not (origin and origin.speaks_http2 and usable):
             return True
-        # An idle connection will not do: a look-up that is under way may count on its place.
-        return not request.alone and any(c.takes_more_for(server) for c in connections if c.waiting)
+        # An idle connection may not do: a look-up that is under way may count on its place.
+        return any(session.has_room and (may_add or session.load) for session in usable)
 
     def awaits_replies(self) -> bool:
-        return bool(self._ready or self._being_found or self._busy)
+        return bool(self._ready or self._being_found or self._busy or self._resumed)
 
     def submit(self, ticket: int, request: Request, lane: str = "") -> None:
         url = request.url
         expiry, failure = self._failures.get(url.origin, (0, None))
-        if server := self._servers.get(url.origin):
-            connection = self._connection_for(request, server, lane or url.host)
-            connection.enqueue(ticket, request)
-            self._busy.add(connection)
+        if url.origin in self._origins:
+            deliver, resend = partial(self.extract, ticket), partial(self._resume_later, lane)
+            self._send(Exchange(request, self._engine.shell, deliver, resend), lane)
         elif expiry > time.monotonic():
             self._ready.append((ticket, Page(request, failure=failure)))
         else:
@@ -84,18 +94,18 @@ class LocalFetcher:
             self._reader_for(request)  # It starts up while the first page is on its way.
 
     def warm_up(self, url: Url) -> None:
-        server, connections = self._servers.get(url.origin), self._connections.get(url.host, [])
-        for connection in connections:
-            connection.flush()
+        origin, sessions = self._origins.get(url.origin), self._sessions.get(url.host, [])
+        for session in sessions:
+            session.flush()
         # A server that we know nothing good of may have one thread, and wait on an idle line.
-        if server and server.pipelines and connections:
-            for _ in range(min(self._max_connections - len(connections), self._spare())):
-                self._connect(server, url.host)
+        if origin and origin.pipeline.is_safe and sessions:
+            for _ in range(min(self._max_connections - len(sessions), self._spare())):
+                self._connect(origin, url.host)
 
     def hang_up(self, lane: str) -> None:
         """Close a lane's connections, once all its requests are answered."""
-        for connection in self._connections.pop(lane, []):
-            connection.close()
+        for session in self._sessions.pop(lane, []):
+            session.close()
 
     def extract(self, ticket: int, page: Page) -> None:
         body = page.body
@@ -109,19 +119,21 @@ class LocalFetcher:
             reader.submit(body.path, page.charset, on_rows)
 
     def poll(self, timeout: float) -> list[tuple[int, Page]]:
-        connections = self._open()
-        for connection in connections:
-            connection.flush()
+        sessions = self._open()
+        for session in sessions:
+            session.flush()
         for reader in self._readers.values():
             reader.flush(more_is_coming=bool(self._busy))
         # Time spent elsewhere is not the server's: only what was overdue before this look expires.
         now = time.monotonic()
-        serve_pipes(self._selector, 0 if self._ready else timeout)
+        timeout = min([timeout, *(session.deadline - now for session in sessions)])
+        serve_pipes(self._selector, 0 if self._ready else max(timeout, 0))
         self._lookups.expire(now)
-        for connection in connections:
-            if not connection.closed and connection.deadline < now:
-                connection.expire()
+        for session in sessions:
+            if not session.closed and session.deadline < now:
+                session.expire()
         self._forget_closed()
+        self._resume()
         ready, self._ready = self._ready, []
         return ready
 
@@ -134,52 +146,90 @@ class LocalFetcher:
         if isinstance(way, Failure):
             self._failures[url.origin] = (time.monotonic() + _FAILURE_SECONDS, way)
         else:
-            self._servers[url.origin] = Server(way)
+            self._origins[url.origin] = Origin(way)
         self._forget_closed()  # This may be the middle of a poll.
         self.submit(ticket, request, lane)
 
-    def _may_add_to(self, connections: list[Connection]) -> bool:
+    def _resume_later(self, lane: str, exchange: Exchange) -> None:
+        self._resumed.append((lane, exchange))
+
+    def _resume(self) -> None:
+        resumed, self._resumed = self._resumed, []
+        for lane, exchange in resumed:
+            if self.has_room(exchange.request, lane):
+                self._send(exchange, lane)
+            else:
+                self._resume_later(lane, exchange)
+
+    def _send(self, exchange: Exchange, lane: str) -> None:
+        url = exchange.request.url
+        origin, lane = self._origins[url.origin], lane or url.host
+        session = self._session_for(exchange.request, origin, lane)
+        session.add(exchange)
+        self._busy.add(session)
+        if origin.speaks_http2 and not session.has_room:
+            self._widen(origin, url, lane)
+
+    def _session_for(self, request: Request, origin: Origin, lane: str) -> Session:
+        """An idle one, else a new one, else the least busy. HTTP/2 needs no new one to be quick."""
+        sessions = self._sessions.get(lane, [])
+        is_full = len(sessions) >= self._max_connections
+        may_add = self._may_add_to(sessions)
+        usable = self._usable(request, [each for each in sessions if each.origin is origin])
+        if with_room := [each for each in usable if each.has_room and (may_add or each.load)]:
+            best = min(with_room, key=lambda session: session.load)
+            if origin.speaks_http2 or is_full or not best.load or not may_add:
+                return best
+        if is_full or self._spare() <= 0:
+            idle = (each for each in (sessions if is_full else self._open()) if not each.load)
+            min(idle, key=lambda session: session.deadline).close()
+            self._forget_closed()
+        return self._connect(origin, lane)
+
+    def _usable(self, request: Request, of_origin: list[Session]) -> list[Session]:
+        usable = [] if request.alone else [each for each in of_origin if each.is_usable]
+        if (
+            usable and usable[0].origin.speaks_http2
+        ):  # A stream is free sooner than a handshake ends.
+            return [each for each in usable if each.is_open] or usable
+        return usable
+
+    def _most_streams(self, origin: Origin, url: Url) -> int:
+        """Even a slow server gets as many requests as it would over HTTP/1.1."""
+        return max(origin.window.size_for(url), self._max_connections)
+
+    def _widen(self, origin: Origin, url: Url, lane: str) -> None:
+        """Open one more HTTP/2 connection, if the server is quicker than its streams allow."""
+        sessions = self._sessions[lane]
+        streams = origin.stream_limit * sum(s.origin is origin and s.is_usable for s in sessions)
+        may_open = len(sessions) < self._max_connections and self._spare() > self._lookups.threads
+        if origin.has_answered and may_open and streams < self._most_streams(origin, url):
+            self._connect(origin, lane)
+
+    def _may_add_to(self, sessions: list[Session]) -> bool:
         """Whether a lane may have a new connection, if need be in place of an idle one."""
         if len(self._busy) + self._lookups.threads >= MAX_CONNECTIONS:
             return False
-        return len(connections) < self._max_connections or any(not c.waiting for c in connections)
+        return len(sessions) < self._max_connections or any(not each.load for each in sessions)
 
-    def _connection_for(self, request: Request, server: Server, lane: str) -> Connection:
-        """An idle connection, else a new one, else the one with the shortest queue."""
-        connections = self._connections.get(lane, [])
-        is_full = len(connections) >= self._max_connections
-        may_add = self._may_add_to(connections)
-        usable = [c for c in connections if c.takes_more_for(server) and (may_add or c.waiting)]
-        if usable and not request.alone:
-            best = min(usable, key=lambda connection: len(connection.waiting))
-            if is_full or not best.waiting or not may_add:
-                return best
-        if is_full or self._spare() <= 0:
-            idle = (each for each in (connections if is_full else self._open()) if not each.waiting)
-            min(idle, key=lambda connection: connection.deadline).close()
-            self._forget_closed()
-        return self._connect(server, lane)
+    def _connect(self, origin: Origin, lane: str) -> Session:
+        session = Session(origin, self._engine, self._selector, self._timeout, self._narrator)
+        self._sessions.setdefault(lane, []).append(session)
+        return session
 
-    def _connect(self, server: Server, lane: str) -> Connection:
-        connection = Connection(
-            server, self._engine, self._selector, self._timeout, self.extract, self._narrator
-        )
-        self._connections.setdefault(lane, []).append(connection)
-        return connection
-
-    def _open(self) -> list[Connection]:
-        return [each for of_lane in self._connections.values() for each in of_lane]
+    def _open(self) -> list[Session]:
+        return [each for of_lane in self._sessions.values() for each in of_lane]
 
     def _spare(self) -> int:
         return MAX_CONNECTIONS - len(self._open())
 
     def _forget_closed(self) -> None:
-        self._connections = {
+        self._sessions = {
             lane: still_open
-            for lane, of_lane in self._connections.items()
+            for lane, of_lane in self._sessions.items()
             if (still_open := [each for each in of_lane if not each.closed])
         }
-        self._busy = {connection for connection in self._busy if connection.waiting}
+        self._busy = {session for session in self._busy if session.load}
 
     def _reader_for(self, request: Request) -> RowReader:
         if request.rows not in self._readers:

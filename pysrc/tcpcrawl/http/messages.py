@@ -12,6 +12,7 @@ from tcpcrawl.urls import Url
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 DOCUMENT_TYPES = (*HTML_TYPES, "text/css")  # Those that hold links.
 ANY_TYPE = ("",)
+_YEAR_10000 = 253_402_300_800  # Later times overflow os.utime() or datetime.
 
 
 class Request(NamedTuple):
@@ -41,7 +42,7 @@ class Page(NamedTuple):
     body: Body | None = None
     rows: Rows = Rows()
     failure: Failure | None = None
-    head: str = ""  # As it came, with one character for each byte.
+    head: str = ""  # As HTTP/1.1 words it, with one character for each byte.
 
     def header(self, name: str) -> str:
         """The first one of that name, or ""."""
@@ -81,9 +82,10 @@ def timestamp_of(date: str) -> float | None:
 
     try:
         fields = parsedate_tz(date)
-        return mktime_tz(fields) if fields else None
+        seconds = mktime_tz(fields) if fields else None
     except (ValueError, OverflowError):
         return None
+    return seconds if seconds is not None and abs(seconds) < _YEAR_10000 else None
 
 
 class Fetcher(Protocol):

@@ -1,4 +1,4 @@
-"""Finds one reply in a stream of bytes. No I/O happens here, so a test can feed it byte by byte."""
+"""Finds one HTTP/1 reply in a stream of bytes. It does no I/O, so a test can feed it bytewise."""
 
 import re
 from collections.abc import Callable
@@ -9,6 +9,9 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 MAX_HEAD = 64 * 1024
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
+# A line that is no "Name: value", with the lines that continue it. Browsers pass over it.
+_STRAY_LINE = re.compile(rb"\n(?![\w!#$%&'*+.^`|~-]+:|[ \t]|\r?\n).+(?:\n[ \t].*)*")
+_SPACE_BEFORE_COLON = re.compile(rb"(\n[\w-]+)[ \t]+:")
 
 
 class MalformedReplyError(Exception):
@@ -81,7 +84,10 @@ class ReplyReader:
             self._parse_head(text)
         return end
 
-    def _parse_head(self, text: bytes) -> None:
+    def _parse_head(self, source: bytes) -> None:
+        text = source
+        if _STRAY_LINE.search(text):
+            text = _STRAY_LINE.sub(b"", _SPACE_BEFORE_COLON.sub(rb"\1:", text))
         self._headers: dict[str, str] = {}
         self._parser = HttpResponseParser(self)
         # What browsers accept, and what cannot make one reply pass for another.
@@ -109,7 +115,7 @@ class ReplyReader:
                 raise MalformedReplyError("malformed reply: invalid Content-Length")
             self._remaining = int(headers["content-length"])
         keep_alive = self._keep_alive and (self._chunked or self._remaining is not None)
-        self.head = Head(status, headers, keep_alive, self._remaining, text)
+        self.head = Head(status, headers, keep_alive, self._remaining, source)
         self.done = self._remaining == 0
         self._on_head(self.head)
 

@@ -2,21 +2,37 @@
 
 import ipaddress
 import os
+from itertools import zip_longest
 from typing import NamedTuple
 
 from tcpcrawl import urls
 from tcpcrawl.errors import CommandError
 from tcpcrawl.failures import Cause, Failure
-from tcpcrawl.stages.route import Route, Tls, Tunnel, basic_auth
+from tcpcrawl.stages.route import Route, basic_auth
 from tcpcrawl.urls import Url
 
 _NOT_ALLOWED = "a private address, which a robot or server reaches only with --allow-private"
 
 
-class Way(NamedTuple):
-    routes: list[Route]  # To be tried in turn.
-    is_plain_proxy: bool
+class Tls(NamedTuple):
+    server_name: str
+    verify: bool
+    ca_file: str | None  # None for the system's authorities.
+
+
+class Tunnel(NamedTuple):
+    """A way through a proxy, by CONNECT."""
+
+    destination: str  # HOST:PORT
     headers: str
+
+
+class Way(NamedTuple):
+    routes: list[Route]  # In the order in which to try them.
+    tunnel: Tunnel | None
+    tls: Tls | None
+    is_plain_proxy: bool
+    headers: str  # For every request.
 
 
 class Router:
@@ -59,18 +75,23 @@ class Router:
             addresses = public
 
         login = urls.login_in(proxy_text) if proxy else None
-        tls = None
-        if url.scheme == "https":
-            authority = url.host if url.port != 443 else f"{url.host}:443"
-            tunnel = Tunnel(authority, *(login or ("", ""))) if proxy else None
-            tls = Tls(url.hostname, self._verify, self._ca_file, tunnel)
+        for_proxy = f"Proxy-Authorization: {basic_auth(*login)}\r\n" if login else ""
         # On loopback, compressing takes longer than sending.
         is_near = not proxy and ipaddress.ip_address(addresses[0]).is_loopback
         headers = f"Accept-Encoding: {'identity' if is_near else 'gzip'}\r\n"
-        if login and not tls:
-            headers += f"Proxy-Authorization: {basic_auth(*login)}\r\n"
-        routes = [Route(address, peer.port, tls) for address in addresses]
-        return Way(routes, is_plain_proxy=bool(proxy) and not tls, headers=headers)
+        routes = [Route(address, peer.port) for address in _families_in_turn(addresses)]
+        if url.scheme == "http":
+            return Way(routes, None, None, bool(proxy), headers + for_proxy)
+        authority = url.host if url.port != 443 else f"{url.host}:443"
+        tunnel = Tunnel(authority, for_proxy) if proxy else None
+        return Way(routes, tunnel, Tls(url.hostname, self._verify, self._ca_file), False, headers)
+
+
+def _families_in_turn(addresses: list[str]) -> list[str]:
+    """RFC 8305, 4: if IPv6 is broken here, the second address to be tried is of IPv4."""
+    first = [address for address in addresses if (":" in address) == (":" in addresses[0])]
+    second = [address for address in addresses if address not in first]
+    return [address for pair in zip_longest(first, second) for address in pair if address]
 
 
 def _is_public(host: str) -> bool:
@@ -82,11 +103,29 @@ def _is_public(host: str) -> bool:
 
 
 def _proxy_for(url: Url) -> str:
-    if not any(name.lower() == f"{url.scheme}_proxy" for name in os.environ):
-        return ""
-    from urllib.request import getproxies, proxy_bypass  # Slow to load.
+    proxy = _setting(f"{url.scheme}_proxy")
+    exempt = _setting("no_proxy").lower().replace(",", " ").split()
+    return "" if not proxy or any(_covers(entry, url) for entry in exempt) else proxy
 
-    return "" if proxy_bypass(url.host) else getproxies().get(url.scheme, "")
+
+def _setting(name: str) -> str:
+    return os.environ.get(name, os.environ.get(name.upper(), ""))
+
+
+def _covers(entry: str, url: Url) -> bool:
+    """As curl reads no_proxy: a network, or a name with all below it. A port may follow a host."""
+    if entry == "*":
+        return True
+    if entry.endswith(f":{url.port}") and (entry.count(":") == 1 or "]:" in entry):
+        entry = entry.rpartition(":")[0]
+    try:
+        address = ipaddress.ip_address(url.hostname)
+    except ValueError:
+        return f".{url.hostname.rstrip('.')}".endswith(f".{entry.strip('.')}")
+    try:
+        return address in ipaddress.ip_network(entry.strip("[]"), strict=False)
+    except ValueError:
+        return False
 
 
 def _parse_proxy(text: str) -> Url:

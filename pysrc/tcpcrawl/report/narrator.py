@@ -33,22 +33,19 @@ class Narrator:
         self._say(f"--- {url}")
 
     def on_connect(self, route: Route) -> None:
-        if not route.tls:
-            self._say(f"$ exec 5<>/dev/tcp/{route.address}/{route.port}")
-            return
-        peer = (
-            f"[{route.address}]:{route.port}"
-            if ":" in route.address
-            else f"{route.address}:{route.port}"
-        )
-        way = (
-            ["-proxy", peer, "-connect", route.tls.tunnel.destination]
-            if route.tls.tunnel
-            else ["-connect", peer]
-        )
-        options = " ".join(map(shell_word, [*way, "-servername", route.tls.server_name]))
-        self._say("# /dev/tcp knows no TLS, so openssl carries the bytes.")
+        self._say(f"$ exec 5<>/dev/tcp/{route.address}/{route.port}")
+
+    def on_tls(self, route: Route, server_name: str, destination: str | None) -> None:
+        """`destination` is what a proxy at `route` is asked to connect to."""
+        address = f"[{route.address}]" if ":" in route.address else route.address
+        peer = f"{address}:{route.port}"
+        way = ["-proxy", peer, "-connect", destination] if destination else ["-connect", peer]
+        options = " ".join(map(shell_word, [*way, "-servername", server_name]))
+        self._say("# tcpcrawl speaks TLS over that descriptor. At a prompt, let openssl do it:")
         self._say(f"$ exec 5> >(openssl s_client -quiet {options})")
+
+    def on_http2(self) -> None:
+        self._say("# The server offers HTTP/2, so the heads below travel as binary frames.")
 
     def on_request(self, request: bytes) -> None:
         self._say("$ printf %s \\")

@@ -1,0 +1,141 @@
+"""What is known about one origin: how to reach it, what it speaks, how many requests it takes."""
+
+import math
+import re
+import sys
+from collections import deque
+from typing import TYPE_CHECKING
+
+from tcpcrawl.http.exchange import Exchange
+from tcpcrawl.http.reply import Head
+from tcpcrawl.http.routes import Way
+from tcpcrawl.urls import Url
+
+if TYPE_CHECKING:
+    from ssl import SSLSession
+
+PIPELINE_DEPTH = 100
+_QUEUED_SECONDS = 1.0  # What has been sent cannot be paused, skipped or slowed down.
+
+MOST_STREAMS = 500  # Over all HTTP/2 connections to the origin.
+_BUSY_SECONDS = 0.1  # The work that we may ask of a server at once.
+_FEWEST_TIMED, _MOST_TIMED = 6, 64  # Replies.
+_STATIC_FILES = (
+    *(".avif", ".css", ".gif", ".gz", ".ico", ".jpeg", ".jpg", ".js", ".json", ".pdf", ".png"),
+    *(".svg", ".ttf", ".txt", ".webp", ".woff", ".woff2", ".xml", ".zip"),
+)
+
+# Other servers work on pipelined requests all at once, and some answer them out of order. A proxy
+# may pass on the Server header, so these are the very lines that Apache and nginx write.
+_TAKES_REQUESTS_IN_TURN = re.compile(
+    rb"""(?sx) [^\n]*\n (?:
+        Date:[^\n]*\n Server:\ Apache[/\ \r] .*\nKeep-Alive:\ timeout=\d+,\ max=\d
+      | Server:\ nginx[/\ \r][^\n]*\n Date: (?!.*\nKeep-Alive:) .*\nConnection:\ keep-alive\r
+    )"""
+)
+
+
+class Origin:
+    def __init__(self, way: Way) -> None:
+        self.way = way
+        self.routes = way.routes  # Only the one that worked, once there is one.
+        self.tls_session: SSLSession | None = None
+        self.has_answered = False
+        self.may_try_http2 = True
+        self.speaks_http2 = False  # As of the last handshake.
+        self.stream_limit = 1  # Of one HTTP/2 connection, as the server last stated it.
+        self.pipeline = Pipeline(way)
+        self.window = Window()
+
+    def give_up_http2(self) -> None:
+        self.may_try_http2 = self.speaks_http2 = False
+
+    def request_bytes(self, exchange: Exchange) -> bytes:
+        """As HTTP/1.1 words it."""
+        request, url = exchange.request, exchange.request.url
+        target = str(url) if self.way.is_plain_proxy else url.target
+        return (
+            f"{request.method} {target} HTTP/1.1\r\nHost: {url.host}\r\n{request.headers}"
+            f"{exchange.range_headers}{self.way.headers}Connection: keep-alive\r\n\r\n"
+        ).encode("latin-1")
+
+
+class Pipeline:
+    """How many requests may wait on one HTTP/1.1 connection."""
+
+    def __init__(self, way: Way) -> None:
+        self._is_suspect = way.is_plain_proxy
+        self._serves_files = False
+        self._round_trip = math.inf
+        self._seconds_each = 0.0  # A running mean of the server's own time for a reply.
+        self.is_safe = False
+        self.depth = 1
+        self.requests_per_connection = sys.maxsize
+
+    def learn(self, head: Head, first_on_connection: bool) -> None:
+        # A program's pages gain little by it, and a proxy before that program might be flooded.
+        self._serves_files |= "accept-ranges" in head.headers or "etag" in head.headers
+        if not (first_on_connection and head.keep_alive):
+            return
+        # Apache says how many more it will answer, which spares sending any in vain.
+        if more := re.search(r"max=(\d{1,9})\b", head.headers.get("keep-alive", "")):
+            self.requests_per_connection = int(more[1]) + 1
+        if not self._is_suspect and "via" not in head.headers:
+            self.is_safe |= bool(_TAKES_REQUESTS_IN_TURN.match(head.source))
+
+    def time_reply(self, seconds: float, was_first_in_line: bool) -> None:
+        """A slow server gets a shorter queue. Only the first in line also waits for the network."""
+        if was_first_in_line:
+            self._round_trip = min(self._round_trip, seconds)
+            seconds -= self._round_trip
+        self._seconds_each += (seconds - self._seconds_each) / 8
+        if self.is_safe and self._serves_files:
+            self.depth = min(int(_QUEUED_SECONDS / (self._seconds_each + 1e-6)) + 1, PIPELINE_DEPTH)
+
+    def stop(self) -> None:
+        self._is_suspect = True
+        self.is_safe = False
+        self.depth = 1
+
+
+class Window:
+    """How many HTTP/2 requests may be under way: as many as the server answers in a round trip
+    and a tenth of a second more. Files are timed apart, as quick images say nothing of pages."""
+
+    def __init__(self) -> None:
+        self._round_trip = math.inf
+        self._pages, self._files = _Pace(), _Pace()
+
+    def size_for(self, url: Url) -> int:
+        """0 until enough replies have been timed."""
+        rate = self._pages.rate
+        if _is_static_file(url):
+            rate = self._files.rate or rate
+        return int(min(rate * (self._round_trip + _BUSY_SECONDS), MOST_STREAMS)) if rate else 0
+
+    def time_round_trip(self, seconds: float) -> None:
+        self._round_trip = min(self._round_trip, seconds)
+
+    def time_reply(self, url: Url, sent_at: float, now: float) -> None:
+        self.time_round_trip(now - sent_at)
+        pace = self._files if _is_static_file(url) else self._pages
+        pace.add(sent_at + self._round_trip, now)
+
+
+class _Pace:
+    """Replies a second, counting only the time in which the server had something to do."""
+
+    def __init__(self) -> None:
+        self._seconds: deque[float] = deque(maxlen=_MOST_TIMED)
+        self._last_reply = 0.0
+        self.rate = 0.0
+
+    def add(self, earliest: float, now: float) -> None:
+        self._seconds.append(now - max(earliest, self._last_reply))
+        self._last_reply = now
+        if len(self._seconds) >= _FEWEST_TIMED:
+            self.rate = len(self._seconds) / max(sum(self._seconds), 1e-6)
+
+
+def _is_static_file(url: Url) -> bool:
+    return url.path.lower().endswith(_STATIC_FILES)
