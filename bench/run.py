@@ -254,7 +254,9 @@ def main():
         [LYCHEE],
         [sys.executable],
     ):
-        print(subprocess.check_output([*command, "--version"], text=True).strip().splitlines()[0])
+        if shutil.which(command[0]):  # A job that is run alone needs only its own peers.
+            said = subprocess.check_output([*command, "--version"], text=True)
+            print(said.strip().splitlines()[0])
     print(f"{os.cpu_count()} cores; the median of {options.rounds} rounds")
 
     lines = []

@@ -91,3 +91,8 @@ def test_malformed_replies_are_refused(data):
 def test_endless_overhead_is_refused(start, endless):
     with pytest.raises(OverLimitError):
         read(["GET"], [start, *[endless * 1000] * 100])
+
+
+def test_a_line_that_is_no_header_is_passed_over():
+    data = OK + b"stray\r\n and more\r\nA b: c\r\nContent-Length : 1\r\nstray\n\r\na"
+    assert read(["GET"], [data]) == [(200, b"a", True)]

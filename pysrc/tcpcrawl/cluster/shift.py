@@ -38,6 +38,7 @@ class Shift:
         timeout, verify, authorities = unpack(Terms, terms)
         self._router = Router(ca_file_of(authorities, engine.shell), verify, allow_private)
         self._fetcher = LocalFetcher(engine, self._router, 1, timeout)
+        self._fetcher.one_at_a_time = False  # A batch has one connection, but may fill it.
         self._streams = streams
         self._most_batches = batches
         self._working: dict[str, _Work] = {}

@@ -65,6 +65,7 @@ class Connection:
 
     def close(self, is_overdue: bool = False) -> None:
         self.closed = True
+        self._tls = None  # Its buffers are large, and should not wait for the garbage collector.
         self.dialer.stop()
         if line := self._line:
             self._line = None
@@ -144,7 +145,8 @@ class Connection:
         line.pipes.close()
         error = line.relay.finish()
         if self._is_open:
-            self._listener.on_end(error or ("connection lost" if self._tls else ""))
+            # TLS ends with a close_notify. Anyone on the way could forge a bare close.
+            self._listener.on_end(error or ("connection lost" if self._origin.way.tls else ""))
         else:
             self._fail(f"{'the proxy' if self._proxy_reply else 'TLS'} failed: connection lost")
 

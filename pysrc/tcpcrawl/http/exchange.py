@@ -109,12 +109,12 @@ class Exchange:
         layers = layers_in(head.headers.get("content-encoding", ""))
         if layers and self._is_gzip_file(head):
             layers = layers_of_transfer(start, layers)
-        # A name such as a.html says more than the first bytes do.
-        if start and self._lacks_type(head) and not media_type({}, self.request.url):
+        if start and self._lacks_type(head):
             is_nosniff = "nosniff" in head.headers.get("x-content-type-options", "").lower()
-            head.headers["content-type"] = sniffed_type(inflated_start(start, layers), is_nosniff)
-        elif self._lacks_type(head):
-            head.headers.pop("content-type", None)
+            kind = sniffed_type(inflated_start(start, layers), is_nosniff)
+            # Of text that opens with no tag, a name such as a.html says more.
+            by_name = media_type({}, self.request.url) if kind.startswith("text/") else ""
+            head.headers["content-type"] = by_name or kind
         self._open_body(head, "gzip " * layers)
         self.on_body(start)
 

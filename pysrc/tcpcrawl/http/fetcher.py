@@ -24,10 +24,7 @@ _FAILURE_SECONDS = 2  # So that a host's queue shares one failed look-up, yet th
 
 
 class LocalFetcher:
-    """`connections` is the limit for one lane. Unless the caller names one, a host is a lane.
-
-    A host with one connection gets one request at a time.
-    """
+    """`connections` is the limit for one lane. Unless the caller names one, a host is a lane."""
 
     def __init__(
         self,
@@ -41,6 +38,7 @@ class LocalFetcher:
         self._engine = engine
         self._router = router
         self._max_connections = connections
+        self.one_at_a_time = connections == 1  # No pipelining, and a single stream.
         self._timeout = timeout
         self._selector = selectors.DefaultSelector()
         self._lookups = Lookups(self._selector, timeout)
@@ -64,7 +62,7 @@ class LocalFetcher:
         if origin and own:
             load = sum(session.load for session in own)
             # The first request goes by itself: its reply tells what the server can take.
-            if load and (not origin.has_answered or (self._max_connections == 1 and not lane)):
+            if load and (not origin.has_answered or self.one_at_a_time):
                 return False
             if origin.speaks_http2 and load >= self._most_streams(origin, url):
                 return False
@@ -167,7 +165,7 @@ class LocalFetcher:
         session = self._session_for(exchange.request, origin, lane)
         session.add(exchange)
         self._busy.add(session)
-        if origin.speaks_http2 and not session.has_room:
+        if origin.speaks_http2 and 2 * session.load >= origin.stream_limit:
             self._widen(origin, url, lane)
 
     def _session_for(self, request: Request, origin: Origin, lane: str) -> Session:

@@ -1,5 +1,6 @@
 """HTTP/2 on one connection: a stream for each request. jh2 does the frames and flow control."""
 
+import math
 import re
 import time
 from contextlib import suppress
@@ -11,7 +12,8 @@ from jh2 import events
 from jh2.config import H2Configuration
 from jh2.connection import ConnectionState, H2Connection
 from jh2.errors import ErrorCodes
-from jh2.exceptions import H2Error, StreamClosedError
+from jh2.exceptions import H2Error
+from jh2.hyperframe.frame import RstStreamFrame, SettingsFrame
 from jh2.settings import SettingCodes, Settings
 
 from tcpcrawl.failures import Cause, Failure
@@ -26,11 +28,13 @@ from tcpcrawl.report.narrator import Narrator
 _STREAM_WINDOW = 4 << 20
 _CONNECTION_WINDOW = 16 << 20
 _DRAIN = 16 * 1024  # An unwanted body of one frame has been sent before a reset could arrive.
-_HTTP1_ONLY = {b"connection", b"host", b"keep-alive", b"te", b"transfer-encoding", b"upgrade"}
+_HTTP1_ONLY = {b"keep-alive", b"proxy-connection", b"te", b"upgrade"}
 _SIGNS_OF_A_BROKEN_PEER = (
     *(ErrorCodes.PROTOCOL_ERROR, ErrorCodes.FLOW_CONTROL_ERROR, ErrorCodes.FRAME_SIZE_ERROR),
     *(ErrorCodes.COMPRESSION_ERROR, ErrorCodes.INADEQUATE_SECURITY, ErrorCodes.HTTP_1_1_REQUIRED),
 )
+_SETTINGS_ACK = SettingsFrame(0, flags=["ACK"]).serialize()
+_ACK_SECONDS = 0.5
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _LINE_BREAKS = bytes.maketrans(b"\0\r\n", b"   ")
 
@@ -53,12 +57,17 @@ class Http2:
         self._watchdog = watchdog
         self._narrator = narrator
         self._frames = _Frames()
+        self._unsent = b""
         self._opened_at = self._last_arrival = time.monotonic()
         self._uncounted = 0  # Bytes of any stream, since the oldest one last had some.
         self._has_answered = False
         self.waiting: dict[int, _Stream] = {}  # By stream ID, oldest first.
         self.capacity = origin.stream_limit
-        self.is_spent = False
+        self._is_retiring = False
+
+    @property
+    def is_spent(self) -> bool:
+        return self._is_retiring or not self._origin.speaks_http2
 
     def send(self, exchange: Exchange) -> None:
         if not self.waiting:
@@ -69,11 +78,14 @@ class Http2:
         self.waiting[number] = _Stream(exchange, now, now)
 
     def flush(self) -> None:
-        self._connection.send(self._frames.data_to_send())
+        self._unsent += self._frames.data_to_send()
+        # Sent by itself, this would make the next request wait for a round trip (Nagle's rule).
+        if self._unsent != _SETTINGS_ACK or time.monotonic() > self._opened_at + _ACK_SECONDS:
+            self._connection.send(self._unsent)
+            self._unsent = b""
 
     def on_data(self, data: bytes) -> None:
         self._last_arrival = time.monotonic()
-        self._uncounted += len(data)
         try:
             news = self._frames.receive_data(data)
         except (H2Error, AssertionError, ValueError):
@@ -92,7 +104,7 @@ class Http2:
 
     def expire(self) -> None:
         """The other streams may go on, but no new one is put on a connection that may be dead."""
-        self.is_spent = True
+        self._is_retiring = True
         long_ago = time.monotonic() - self._watchdog.timeout
         self._fail(next(iter(self.waiting)), self._watchdog.failure())
         for number in [n for n, stream in self.waiting.items() if stream.heard_at < long_ago]:
@@ -102,6 +114,7 @@ class Http2:
     def _on_event(self, event: Any) -> None:
         match event:
             case events.DataReceived():
+                self._uncounted += len(event.data)
                 self._frames.acknowledge_received_data(
                     event.flow_controlled_length, event.stream_id
                 )
@@ -149,7 +162,8 @@ class Http2:
         stream.exchange.finish()
         self._forget(number)
         url = stream.exchange.request.url
-        self._origin.window.time_reply(url, stream.sent_at, self._last_arrival)
+        oldest = next(iter(self.waiting.values())).sent_at if self.waiting else math.inf
+        self._origin.window.time_reply(url, stream.sent_at, self._last_arrival, oldest)
         self.capacity = min(self.capacity + 1, self._origin.stream_limit)
         if not self._has_answered:
             self._has_answered = self._origin.has_answered = True
@@ -166,7 +180,7 @@ class Http2:
 
     def _on_goaway(self, last_number: int, code: int) -> None:
         """Streams up to the last will still be answered, and later ones were never looked at."""
-        self.is_spent = True
+        self._is_retiring = True
         if code in _SIGNS_OF_A_BROKEN_PEER:
             self._fall_back()
         elif not last_number:
@@ -177,7 +191,6 @@ class Http2:
     def _fail(self, number: int, failure: Failure) -> None:
         if failure.cause is Cause.CUT and not self._origin.has_answered:
             self._origin.give_up_http2()
-            self.is_spent = True
         self._forget(number).exchange.fail(failure)
 
     def _forget(self, number: int) -> _Stream:
@@ -238,8 +251,13 @@ class _Frames(H2Connection):  # type: ignore[misc]
 
     def cancel(self, number: int) -> None:
         if (stream := self.streams.get(number)) and stream.open:
-            with suppress(StreamClosedError):
+            with suppress(H2Error):  # The connection has failed.
                 self.reset_stream(number, ErrorCodes.CANCEL)
+
+    def _handle_data_on_closed_stream(self, *details: Any) -> Any:
+        """jh2 resets the stream again for each frame that was on its way: a flood, to a server."""
+        frames, news = super()._handle_data_on_closed_stream(*details)
+        return [frame for frame in frames if not isinstance(frame, RstStreamFrame)], news
 
     def _receive_goaway_frame(self, frame: Any) -> Any:
         """jh2 takes GOAWAY for the end, but replies may follow it (RFC 9113, 6.8)."""
@@ -258,7 +276,7 @@ def _fields_of(exchange: Exchange, common_headers: str) -> list[tuple[bytes, byt
     return [
         (b":method", request.method.encode()),
         (b":scheme", b"https"),
-        (b":authority", dict(fields).get(b"host") or request.url.host.encode()),
+        (b":authority", request.url.host.encode()),
         (b":path", request.url.target.encode()),
         *(field for field in fields if field[0] not in _HTTP1_ONLY),
     ]

@@ -3,27 +3,18 @@
 import math
 import re
 import sys
-from collections import deque
 from typing import TYPE_CHECKING
 
 from tcpcrawl.http.exchange import Exchange
 from tcpcrawl.http.reply import Head
 from tcpcrawl.http.routes import Way
-from tcpcrawl.urls import Url
+from tcpcrawl.http.window import Window
 
 if TYPE_CHECKING:
     from ssl import SSLSession
 
 PIPELINE_DEPTH = 100
 _QUEUED_SECONDS = 1.0  # What has been sent cannot be paused, skipped or slowed down.
-
-MOST_STREAMS = 500  # Over all HTTP/2 connections to the origin.
-_BUSY_SECONDS = 0.1  # The work that we may ask of a server at once.
-_FEWEST_TIMED, _MOST_TIMED = 6, 64  # Replies.
-_STATIC_FILES = (
-    *(".avif", ".css", ".gif", ".gz", ".ico", ".jpeg", ".jpg", ".js", ".json", ".pdf", ".png"),
-    *(".svg", ".ttf", ".txt", ".webp", ".woff", ".woff2", ".xml", ".zip"),
-)
 
 # Other servers work on pipelined requests all at once, and some answer them out of order. A proxy
 # may pass on the Server header, so these are the very lines that Apache and nginx write.
@@ -96,46 +87,3 @@ class Pipeline:
         self._is_suspect = True
         self.is_safe = False
         self.depth = 1
-
-
-class Window:
-    """How many HTTP/2 requests may be under way: as many as the server answers in a round trip
-    and a tenth of a second more. Files are timed apart, as quick images say nothing of pages."""
-
-    def __init__(self) -> None:
-        self._round_trip = math.inf
-        self._pages, self._files = _Pace(), _Pace()
-
-    def size_for(self, url: Url) -> int:
-        """0 until enough replies have been timed."""
-        rate = self._pages.rate
-        if _is_static_file(url):
-            rate = self._files.rate or rate
-        return int(min(rate * (self._round_trip + _BUSY_SECONDS), MOST_STREAMS)) if rate else 0
-
-    def time_round_trip(self, seconds: float) -> None:
-        self._round_trip = min(self._round_trip, seconds)
-
-    def time_reply(self, url: Url, sent_at: float, now: float) -> None:
-        self.time_round_trip(now - sent_at)
-        pace = self._files if _is_static_file(url) else self._pages
-        pace.add(sent_at + self._round_trip, now)
-
-
-class _Pace:
-    """Replies a second, counting only the time in which the server had something to do."""
-
-    def __init__(self) -> None:
-        self._seconds: deque[float] = deque(maxlen=_MOST_TIMED)
-        self._last_reply = 0.0
-        self.rate = 0.0
-
-    def add(self, earliest: float, now: float) -> None:
-        self._seconds.append(now - max(earliest, self._last_reply))
-        self._last_reply = now
-        if len(self._seconds) >= _FEWEST_TIMED:
-            self.rate = len(self._seconds) / max(sum(self._seconds), 1e-6)
-
-
-def _is_static_file(url: Url) -> bool:
-    return url.path.lower().endswith(_STATIC_FILES)
