@@ -1,6 +1,5 @@
 """robots.txt (RFC 9309), and the nofollow and noindex marks of single pages."""
 
-import math
 import re
 import time
 from collections.abc import Callable
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import AGENT
 from tcpcrawl.crawl.pace import Scheduler
+from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.tasks import Future, advance
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
 from tcpcrawl.http.messages import Page
@@ -21,9 +21,13 @@ META_ROWS = ("meta.name", "meta.content")
 
 _MAX_SIZE = 20_000_000
 _PARSED_SIZE = 512 * 1024
+_LONGEST_OUTSIDE_DELAY = 30  # Seconds. No link to another host is worth more.
 _LIFETIME = 24 * 3600
 _FORBIDDEN = Failure(Cause.FORBIDDEN, "forbidden by robots.txt")
-_AGENT_LINE = re.compile(r"(user-agent[ \t]*:[ \t]*)([a-z_-]+)[^\r\n]*", re.IGNORECASE)
+_MOST_TRIES = 1000  # Rules for one URL. Of 20,000 usual ones, a URL meets a few dozen.
+_TOO_MANY = Failure(
+    Cause.ROBOTS_TXT_UNREAD, f"robots.txt has over {_MOST_TRIES:,} rules to try on one URL"
+)
 _FOR_AGENT = re.compile(r"\s*(?!unavailable_after|max-)([\w-]+)\s*:")
 
 
@@ -34,34 +38,31 @@ class Rules(NamedTuple):
 
 
 def parse_rules(content: bytes, agent: str = AGENT) -> Rules:
-    from protego import Protego  # Slow to load, and many sites have no robots.txt.
+    from tcpcrawl.crawl.robots_rules import read_robots_file  # Many sites have no robots.txt.
 
     if len(content) > _PARSED_SIZE:  # Half a rule would be another rule.
-        content = content[:_PARSED_SIZE].rpartition(b"\n")[0]
-    text = decode(content, "utf-8").decode(errors="replace").lstrip("\ufeff\ufffd")
-    # Protego would take a group for "tcp" to be ours, and pass over one for "tcpcrawl/1.0".
-    rules = Protego.parse(
-        _AGENT_LINE.sub(
-            lambda line: line[1] + (agent if line[2].lower() == agent.lower() else "-"), text
-        )
-    )
-    delay = rules.crawl_delay(agent) or 0
-    return Rules(
-        lambda url: None if rules.can_fetch(str(url), agent) else _FORBIDDEN,
-        delay if math.isfinite(delay) and delay > 0 else 0,
-        tuple(rules.sitemaps),
-    )
+        content = content[: max(content.rfind(end, 0, _PARSED_SIZE) for end in b"\r\n") + 1]
+    text = decode(content, "utf-8").decode(errors="surrogateescape")
+    text = re.sub("^[\ufeff\udcef\udcbb]+", "", text)  # A byte order mark, whole or in part.
+    rules, delay, sitemaps = read_robots_file(text, agent)
+    objections = {True: None, False: _FORBIDDEN, None: _TOO_MANY}
+    return Rules(lambda url: objections[rules.allows(url.target, _MOST_TRIES)], delay, sitemaps)
 
 
 class RobotsTxt:
-    def __init__(self, client: Client, scheduler: Scheduler, exempt: Callable[[str], bool]) -> None:
+    def __init__(self, client: Client, scheduler: Scheduler, scope: Scope, obey: bool) -> None:
+        """Even without `obey`, other hosts than the scope's own are obeyed."""
         self._client = client
         self._scheduler = scheduler
-        self._is_exempt = exempt  # Given a host.
+        self._scope = scope
+        self._obey = obey
         self._known: dict[str, tuple[float, Future[Rules]]] = {}
 
     async def objection_to(self, url: Url) -> Failure | None:
         return None if self._is_exempt(url.host) else (await self.rules_at(url)).objection(url)
+
+    def _is_exempt(self, host: str) -> bool:
+        return not self._obey and host in self._scope.hosts
 
     def rules_at(self, url: Url) -> Future[Rules]:
         expiry, rules = self._known.get(url.origin, (0, None))
@@ -74,7 +75,12 @@ class RobotsTxt:
     async def _read(self, url: Url, result: Future[Rules]) -> None:
         robots_txt = Url(url.scheme, url.host, "/robots.txt", f"{url.host}/robots.txt")
         rules = _rules_from(await self._client.internal_fetch(robots_txt, _MAX_SIZE), robots_txt)
-        if rules.delay and not self._is_exempt(url.host):
+        if rules.delay > _LONGEST_OUTSIDE_DELAY and url.host not in self._scope.hosts:
+            slow = Failure(
+                Cause.FORBIDDEN, f"robots.txt asks for {rules.delay:,g} s between requests"
+            )
+            rules = Rules(lambda url: slow)
+        elif rules.delay and not self._is_exempt(url.host):
             host = self._scheduler.hosts[url.host]
             host.crawl_delay = rules.delay
             host.hold_off(rules.delay)
@@ -82,9 +88,9 @@ class RobotsTxt:
 
 
 def _rules_from(page: Page, asked: Url) -> Rules:
-    if page.body:
+    if page.body and 200 <= page.status < 300:
         with open(page.body.path, "rb") as file:
-            return parse_rules(file.read())
+            return parse_rules(file.read(_PARSED_SIZE + 1))
     if not page.failure and page.status < 500:
         return Rules()
     cause = page.failure and page.failure.cause
