@@ -1,5 +1,6 @@
 """The real manuals behind Apache, nginx and Python's http.server, held against wget."""
 
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -16,6 +17,10 @@ from support.realservers import (
     nginx,
     public_folder,
 )
+from support.scripted import Application, linking
+from tcpcrawl.http.origin import PIPELINE_DEPTH, Pipeline
+from tcpcrawl.http.reply import ReplyReader
+from tcpcrawl.http.routes import Way
 
 
 def html_in(files):
@@ -106,3 +111,33 @@ def test_http2_and_then_304(lab, authority, start):
                 log = server.take_log()
                 assert [line.status for line in log].count(status) == 200
                 assert {line.protocol for line in log} == {"HTTP/2.0"}
+
+
+@pytest.mark.parametrize("start", [apache, nginx])
+def test_apache_and_nginx_are_known_by_their_heads(start):
+    pipeline = Pipeline(Way([], None, None, False, ""))
+    with public_folder() as root:
+        write_tree(root, {"a.html": "a"})
+        with start(root) as server:
+            for name in ("robots.txt", "a.html"):
+                with socket.create_connection(("127.0.0.1", server.port)) as client:
+                    request = f"GET /{name} HTTP/1.1\r\nHost: a\r\nConnection: keep-alive\r\n\r\n"
+                    client.sendall(request.encode())
+                    reader = ReplyReader("HEAD", lambda head: pipeline.learn(head, True), None)
+                    while not reader.done:
+                        reader.feed(client.recv(4096))
+                assert pipeline.is_safe
+    pipeline.time_reply(0.001, was_first_in_line=True)
+    assert pipeline.depth == PIPELINE_DEPTH
+
+
+def test_an_application_behind_nginx_is_not_flooded(one_lab, serve, authority):
+    application = Application(0.2, workers=4)
+    behind = serve({"/": linking(*range(40)), None: application})
+    with public_folder() as root:
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        passing_on = f"location / {{ proxy_pass {behind.url}; }}"
+        with nginx(root, tls=root / "pem", extra=passing_on) as server:
+            one_lab.crawl(f"https://{server.host}/", 1, "--insecure")
+    assert len(one_lab.saved()) == 41
+    assert 4 <= application.most_waiting <= 8
