@@ -12,6 +12,8 @@ from support.realservers import apache, free_port, public_folder
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 NOBODY = 65534
+# The docs start a broker in the background, and then what needs it.
+AWAIT_BROKER = "for _ in {1..600}; do (: 9<>/dev/tcp/127.0.0.1/BROKER ) && break; sleep .1; done;"
 
 
 def commands_in(page):
@@ -31,7 +33,7 @@ def clone():
 def test_the_commands_of_a_page(page, clone):
     """A comment with the word "fails" announces status 1."""
     lines = commands_in(page)
-    steps = (f"{line}\n{'sleep 2;' * ('&' in line)} echo $? >&3\n" for line in lines)
+    steps = (f"{line}\n{AWAIT_BROKER * ('&' in line)} echo $? >&3\n" for line in lines)
     script = "trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT; exec 3>&1 >&2\n" + "".join(steps)
     user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
     with public_folder() as home, apache(clone / "examples/site") as server:
@@ -41,6 +43,7 @@ def test_the_commands_of_a_page(page, clone):
             os.chown(home, NOBODY, NOBODY)
         port = free_port()
         script = script.replace("localhost:8080", server.host)
+        script = script.replace("/BROKER ", f"/{port} ")
         script = script.replace("redis-server", f"redis-server --port {port}")
         script = script.replace("redis://localhost", f"redis://127.0.0.1:{port}")
         path = f"{clone}/bin:/usr/local/bin:/usr/bin:/bin"

@@ -1,8 +1,8 @@
 """Stopping a crawl, steering it from another terminal, and taking it up again."""
 
+import json
 import signal
 import subprocess
-import time
 from collections import Counter
 from contextlib import contextmanager
 
@@ -62,7 +62,13 @@ def test_status_pause_and_continue(lab, running):
     site, process = running
     assert "another crawl is running" in the_one_line(lab.crawl(site.url, status=1))
     lab.run("tcpcrawl", "pause")
-    time.sleep(0.8)
+
+    def has_settled():
+        """What was asked before the pause has been answered and noted."""
+        done = json.loads(lab.run("tcpcrawl", "list", "done", "--format", "json").stdout)
+        return {site.url + target[1:] for target in site.asked()} <= {row["url"] for row in done}
+
+    wait_until(has_settled)
     asked = len(site.log)
     status = dict(line.split(":", 1) for line in lab.run("tcpcrawl", "status").stdout.splitlines())
     status = {name: value.strip() for name, value in status.items()}
@@ -71,8 +77,7 @@ def test_status_pause_and_continue(lab, running):
     assert (
         status["mean size"] == f"{sum(map(len, lab.saved().values())) / len(lab.saved()):.0f} bytes"
     )
-    time.sleep(0.5)
-    assert len(site.log) == asked
+    assert has_settled() and len(site.log) == asked
     lab.run("tcpcrawl", "continue")
     assert (process.wait(), len(lab.saved())) == (0, 51)
     assert "no crawl is running" in the_one_line(lab.run("tcpcrawl", "pause", status=1))

@@ -5,8 +5,8 @@ from argparse import Namespace
 
 from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.compare.cases import CASES
-from tcpcrawl.compare.runs import Run, Subject, open_workbench
-from tcpcrawl.compare.walk import WALK, Walk, run_walk
+from tcpcrawl.compare.runs import StageRun, Subject, open_workbench
+from tcpcrawl.compare.walk import WALK, WalkTrace, run_walk
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
@@ -58,8 +58,8 @@ def run(options: Namespace, workspace: Workspace, page: SavedPage, console: Cons
 def _show(
     options: Namespace,
     page: SavedPage,
-    runs: dict[str, Run],
-    walk: Walk | None,
+    runs: dict[str, StageRun],
+    walk: WalkTrace | None,
     stop_words: set[str],
     console: Console,
 ) -> None:

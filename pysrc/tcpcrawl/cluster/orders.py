@@ -39,7 +39,7 @@ class OrderResult(NamedTuple):
     error: str = ""
 
 
-class Standing(NamedTuple):
+class QueuePlace(NamedTuple):
     place: int | None  # In the queue, from 0.
     progress: bytes | None
 
@@ -68,13 +68,13 @@ class Ticket:
             redis.set(self._order, order, ex=LIFETIME)
             return int(redis.rpush(_ORDERS, self.name))
 
-    def standing(self) -> Standing:
+    def standing(self) -> QueuePlace:
         with self._talk() as redis, redis.pipeline(transaction=False) as together:
             together.expire(self._order, LIFETIME).lpos(_ORDERS, self.name).get(self._progress)
             is_kept, place, progress = together.execute()
         if not is_kept:
             raise BrokerAwayError("the broker has lost this check's keys")
-        return Standing(place, progress)
+        return QueuePlace(place, progress)
 
     def result(self, seconds: float) -> bytes | None:
         with self._talk() as redis:

@@ -14,7 +14,7 @@ _ONLY_FOR_SPEED = re.compile(r"(?m)^ *# Only for speed.*\n(?:.+\n)*\n?")
 _CLOSER = re.compile(r"[})\]]|(done|fi|esac)\b")
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     name: str
     language: str
     code: str
@@ -22,16 +22,16 @@ class Source(NamedTuple):
 
 class Pair(NamedTuple):
     title: str
-    shell: list[Source]
-    python: list[Source]
+    shell: list[SourceFile]
+    python: list[SourceFile]
 
 
-def whole_file(name: str) -> Source:
+def whole_file(name: str) -> SourceFile:
     """Its name is as in lib/rank.sh, stages/rank.py or examples/crawler.py."""
     folder = os.path.dirname(_HERE) if name.startswith("stages/") else ROOT
     language = {".awk": "awk", ".py": "python"}.get(os.path.splitext(name)[1], "bash")
     with open(f"{folder}/{name}", encoding="utf-8") as file:
-        return Source(name, language, file.read().rstrip())
+        return SourceFile(name, language, file.read().rstrip())
 
 
 def key_steps(stage: str) -> list[Pair]:
@@ -43,7 +43,7 @@ def key_steps(stage: str) -> list[Pair]:
     ]
 
 
-def matching_functions(shell: list[Source], python: list[Source]) -> list[Pair]:
+def matching_functions(shell: list[SourceFile], python: list[SourceFile]) -> list[Pair]:
     """Each awk function beside the Python function of the same name."""
     return [
         Pair(name, [_cut(awk, f"function {name}(")], [_cut(twin, f"def {name}(")])
@@ -60,7 +60,7 @@ def _places() -> dict[str, dict[str, dict[str, list[str]]]]:
         return tomllib.load(file)
 
 
-def _excerpt(place: str) -> Source:
+def _excerpt(place: str) -> SourceFile:
     name, _, span = place.partition(": ")
     source = whole_file(name)
     try:
@@ -69,11 +69,11 @@ def _excerpt(place: str) -> Source:
         return source
 
 
-def _essentials(source: Source) -> str:
+def _essentials(source: SourceFile) -> str:
     return _ONLY_FOR_SPEED.sub("", source.code + "\n")
 
 
-def _cut(source: Source, start: str, end: str | None = None) -> Source:
+def _cut(source: SourceFile, start: str, end: str | None = None) -> SourceFile:
     lines = _essentials(source).splitlines()
     code = [number for number, line in enumerate(lines) if line.strip() and not _is_comment(line)]
     first = next(number for number in code if start in lines[number])

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tcpcrawl.compare import walk
-from tcpcrawl.compare.excerpts import Source, whole_file
+from tcpcrawl.compare.excerpts import SourceFile, whole_file
 from tcpcrawl.compare.pieces import pieces_of
-from tcpcrawl.compare.runs import CLASSIC, Run
+from tcpcrawl.compare.runs import CLASSIC, StageRun
 from tcpcrawl.compare.samples import SURVEYED, Sample, sample_of, short
 from tcpcrawl.stages.entities import SPECIAL_CHARACTER
 from tcpcrawl.stages.index import STAGES
@@ -20,8 +20,8 @@ _MOST_REMOVED = 12
 
 class Exhibit(NamedTuple):
     name: str
-    shell: list[Source]
-    python: list[Source]
+    shell: list[SourceFile]
+    python: list[SourceFile]
     sample: Sample
     given_size: str
     output_size: str
@@ -36,7 +36,7 @@ class Exhibit(NamedTuple):
         return ", ".join(f"{side} {ms:.1f} ms" for side, ms in self.milliseconds.items())
 
 
-def exhibit(name: str, runs: dict[str, Run], with_shared: bool) -> Exhibit:
+def exhibit(name: str, runs: dict[str, StageRun], with_shared: bool) -> Exhibit:
     run, stage = runs[name], STAGES[name]
     sides = {"shell": run.shell, "sort | uniq -c": run.classic, "python": run.python}
     scripts = stage.shell_files(with_shared) + ([f"{CLASSIC}.sh"] if run.classic else [])
@@ -56,7 +56,7 @@ def exhibit(name: str, runs: dict[str, Run], with_shared: bool) -> Exhibit:
     )
 
 
-def walk_exhibit(done: walk.Walk) -> Exhibit:
+def walk_exhibit(done: walk.WalkTrace) -> Exhibit:
     sides = {"shell": done.shell, "python": done.python}
     agrees = not done.shell or done.shell.saved == done.python.saved
     verdict = "both save the same files" if agrees else "THE SAVED FILES DIFFER"
@@ -75,7 +75,7 @@ def walk_exhibit(done: walk.Walk) -> Exhibit:
     )
 
 
-def _removed(run: Run, runs: dict[str, Run]) -> str:
+def _removed(run: StageRun, runs: dict[str, StageRun]) -> str:
     given = run.given[:SURVEYED]
     match run.name:
         case "fetch":

@@ -7,7 +7,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from tcpcrawl.compare.excerpts import Source, key_steps, matching_functions
+from tcpcrawl.compare.excerpts import SourceFile, key_steps, matching_functions
 from tcpcrawl.compare.exhibits import Exhibit
 from tcpcrawl.compare.pieces import Piece, into_words, pieces_of
 from tcpcrawl.compare.walk import DEPTH, WALK
@@ -48,7 +48,7 @@ def lecture_page(
     ).encode()
 
 
-def _highlighted(source: Source) -> Iterator[tuple[int, Markup]]:
+def _highlighted(source: SourceFile) -> Iterator[tuple[int, Markup]]:
     """Each line, with the width of its indent."""
     lexer = get_lexer_by_name(source.language)
     coloured = highlight(source.code, lexer, HtmlFormatter(nowrap=True))

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from tcpcrawl.compare.cases import CASES, STOPLIST, Case
-from tcpcrawl.compare.runs import Run, Workbench
+from tcpcrawl.compare.runs import StageRun, Workbench
 from tcpcrawl.engines.twins import run_twin
 from tcpcrawl.errors import CommandError
 from tcpcrawl.programs import Finished, run_program
@@ -35,7 +35,7 @@ class _Failure(NamedTuple):
         return self.depends_on_locale or not self.case.extra
 
 
-def try_mine(bench: Workbench, runs: dict[str, Run], stage: str, script: str) -> Report:
+def try_mine(bench: Workbench, runs: dict[str, StageRun], stage: str, script: str) -> Report:
     command, ours = _command_for(script, bench), runs[stage]
     lines = [f"{script} in place of {stage}", ""]
 
@@ -165,7 +165,7 @@ def _items(stage: str, output: bytes) -> list[bytes]:
     return sorted(lines, key=lambda line: line.partition(b" ")[2]) if stage == "words" else lines
 
 
-def _effect(runs: dict[str, Run], stage: str, theirs: Finished) -> Iterator[str]:
+def _effect(runs: dict[str, StageRun], stage: str, theirs: Finished) -> Iterator[str]:
     """Sends their output through the rest of the pipeline."""
     if stage not in _WORD_STAGES[:-1] or _crash(theirs):
         return

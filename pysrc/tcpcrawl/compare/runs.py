@@ -32,7 +32,7 @@ class Timed(NamedTuple):
     seconds: float
 
 
-class Run(NamedTuple):
+class StageRun(NamedTuple):
     step: Step
     given: bytes
     python: Timed
@@ -66,15 +66,15 @@ class Workbench:
             file.write(content)
         return ("fetch", "127.0.0.1", self._port, "/page.html")
 
-    def run(self, step: Step, given: bytes) -> Run:
+    def run(self, step: Step, given: bytes) -> StageRun:
         twin = twin_of(step[0])
         python = _timed(lambda: twin(given, *step[1:]))
         shell = self._run_script(step, given) if STAGES[step[0]].has_script else None
         classic = self._run_script((CLASSIC,), given) if step[0] == "words" else None
-        return Run(step, given, python, shell, classic)
+        return StageRun(step, given, python, shell, classic)
 
-    def run_all(self, subject: Subject) -> dict[str, Run]:
-        runs: dict[str, Run] = {}
+    def run_all(self, subject: Subject) -> dict[str, StageRun]:
+        runs: dict[str, StageRun] = {}
 
         def run(given: bytes, *step: str) -> bytes:
             runs[step[0]] = self.run(step, given)

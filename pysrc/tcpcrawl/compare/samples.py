@@ -7,7 +7,7 @@ from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from tcpcrawl.compare.pieces import Piece, pieces_of
-from tcpcrawl.compare.runs import Run
+from tcpcrawl.compare.runs import StageRun
 from tcpcrawl.engines.twins import run_twin
 from tcpcrawl.stages.entities import SPECIAL_CHARACTER, entities
 from tcpcrawl.wording import printable
@@ -29,7 +29,7 @@ class Sample(NamedTuple):
     is_made_up: bool = False
 
 
-def sample_of(run: Run, runs: dict[str, Run]) -> Sample:
+def sample_of(run: StageRun, runs: dict[str, StageRun]) -> Sample:
     if run.name in _EXAMPLES and run.output == run.given:
         example = _EXAMPLES[run.name]
         return Sample(_shown(example), _shown(run_twin((run.name,), example)), is_made_up=True)
@@ -46,7 +46,7 @@ def short(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def _stretch(run: Run) -> tuple[bytes, bytes]:
+def _stretch(run: StageRun) -> tuple[bytes, bytes]:
     given = run.given[:SURVEYED]
     lines = given.splitlines(keepends=True)[: -1 if len(run.given) > SURVEYED else None]
 
@@ -100,7 +100,7 @@ def _line_around(data: bytes, place: int) -> slice:
     return slice(start, start + len(data[start : start + _WIDTH].partition(b"\n")[0]))
 
 
-def _with_links(run: Run) -> tuple[bytes, bytes]:
+def _with_links(run: StageRun) -> tuple[bytes, bytes]:
     """From the first <a> on, as far as there is room."""
     rows = run.output[:SURVEYED].splitlines(keepends=True)[:2000]
     rows = (list(dropwhile(lambda row: b"\ta\t" not in row, rows)) or rows)[: _LINES - 1]

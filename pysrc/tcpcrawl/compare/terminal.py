@@ -11,7 +11,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from tcpcrawl.compare.excerpts import Pair, Source, key_steps
+from tcpcrawl.compare.excerpts import Pair, SourceFile, key_steps
 from tcpcrawl.compare.exhibits import Exhibit
 from tcpcrawl.compare.walk import WALK, Request
 
@@ -87,7 +87,7 @@ def _requests(requests: Sequence[Request]) -> Table:
     return table
 
 
-def _code(sources: list[Source]) -> RenderableType:
+def _code(sources: list[SourceFile]) -> RenderableType:
     parts: list[RenderableType] = []
     for source in sources:
         parts.append(Rule(Text(source.name), align="left", style="dim"))

@@ -34,13 +34,13 @@ class Crawl(NamedTuple):
     seconds: float
 
 
-class Walk(NamedTuple):
+class WalkTrace(NamedTuple):
     shell: Crawl | None  # None if this bash is too old for the model answer.
     python: Crawl
     requests: list[Request]
 
 
-def run_walk(shell: Shell) -> Walk:
+def run_walk(shell: Shell) -> WalkTrace:
     from tcpcrawl.programs import run_program
 
     def crawl(command: list[str], folder: str) -> Crawl:
@@ -58,7 +58,7 @@ def run_walk(shell: Shell) -> Walk:
         model = ["bash", f"{ROOT}/{IN_BASH}", url, str(DEPTH)]
         in_bash = crawl(model, left) if has_arrays else None
         in_python = crawl([sys.executable, f"{ROOT}/{IN_PYTHON}", url, str(DEPTH), right], right)
-    return Walk(in_bash, in_python, list(_requests(in_python.printed)))
+    return WalkTrace(in_bash, in_python, list(_requests(in_python.printed)))
 
 
 def _saved_in(folder: str) -> dict[str, bytes]:

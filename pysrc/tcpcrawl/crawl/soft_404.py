@@ -4,7 +4,7 @@ import os
 import re
 
 from tcpcrawl import urls
-from tcpcrawl.crawl.session import login_redirect_in, target_of
+from tcpcrawl.crawl.logins import login_redirect_in, target_of
 from tcpcrawl.crawl.tasks import Future, started
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.http.messages import HTML_TYPES, Page, Request

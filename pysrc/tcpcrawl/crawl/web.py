@@ -6,16 +6,16 @@ from itertools import islice
 from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import Identity
-from tcpcrawl.crawl.pace import Scheduler
-from tcpcrawl.crawl.robots_txt import RobotsTxt
-from tcpcrawl.crawl.scope import Scope
-from tcpcrawl.crawl.session import (
+from tcpcrawl.crawl.logins import (
     LOGIN_FORM,
-    Session,
+    LoginSession,
     is_login_form,
     is_login_url,
     login_redirect_in,
 )
+from tcpcrawl.crawl.pace import Scheduler
+from tcpcrawl.crawl.robots_txt import RobotsTxt
+from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Future, Task, started
 from tcpcrawl.errors import InterruptedCrawlError
@@ -51,7 +51,7 @@ class Web:
         self._logs_in_at = identity.logs_in_at
         self.cookies = identity.cookies
         self.client = Client(self.scheduler, identity, settings.timeout)
-        self._session = Session(self.client, settings.max_size)
+        self._session = LoginSession(self.client, settings.max_size)
         self._is_crawl = is_crawl
         self.robots_txt = RobotsTxt(self.client, self.scheduler, self.scope, settings.obey_robots)
 

@@ -5,8 +5,8 @@ import re
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.frontier import Visit
+from tcpcrawl.crawl.logins import LOGIN_FORM, is_login_form, target_of
 from tcpcrawl.crawl.policy import Links, Log
-from tcpcrawl.crawl.session import LOGIN_FORM, is_login_form, target_of
 from tcpcrawl.crawl.soft_404 import Soft404
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies

@@ -63,7 +63,7 @@ def is_login_form(page: Page) -> bool:
     return bool(_HEADED_AS_LOGIN.search(html) or not _LINK_TO_CONTENT.search(html))
 
 
-class Session:
+class LoginSession:
     """One page that refuses us proves nothing: it may be for other users. So pages that did let
     us in are asked again, and if one of those now refuses us too, the session is over."""
 
