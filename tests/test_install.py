@@ -100,7 +100,7 @@ self=$(realpath "$0")
 name=${self##*/}
 case $* in
   *realpath*) echo "$self" ;;
-  '-m venv'*) mkdir -p "$4/bin"; ln -sf "$self" "$4/bin/python"; ln -sf "$self" "$4/bin/pip" ;;
+  '-m venv'*) mkdir -p "$4/bin"; ln -sf "$self" "$4/bin/python"; ln -sf "$self" "$4/bin/pip3" ;;
   '-m pip'*--only-binary*) [[ $WHEELS == *$name* ]] || { echo "$SAYS"; exit 1; } ;;
   '-m pip'*) [[ $COMPILES == *$name* ]] || { echo 'subprocess-exited-with-error'; exit 1; } ;;
 esac
