@@ -4,7 +4,6 @@ import math
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
@@ -39,11 +38,10 @@ _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _LINE_BREAKS = bytes.maketrans(b"\0\r\n", b"   ")
 
 
-@dataclass(slots=True)
 class _Stream:
-    exchange: Exchange
-    sent_at: float
-    heard_at: float
+    def __init__(self, exchange: Exchange) -> None:
+        self.exchange = exchange
+        self.sent_at = self.heard_at = time.monotonic()
 
 
 class Http2:
@@ -72,10 +70,10 @@ class Http2:
     def send(self, exchange: Exchange) -> None:
         if not self.waiting:
             self._watchdog.restart()
-        number, now = self._frames.get_next_available_stream_id(), time.monotonic()
+        number = self._frames.get_next_available_stream_id()
         fields = _fields_of(exchange, self._origin.way.headers)
         self._frames.send_headers(number, fields, end_stream=True)
-        self.waiting[number] = _Stream(exchange, now, now)
+        self.waiting[number] = _Stream(exchange)
 
     def flush(self) -> None:
         self._unsent += self._frames.data_to_send()
