@@ -104,6 +104,8 @@ EMBEDDING = [
         "<link rel=icon href=",
         "\udce9",
     ),
+    *("<script type=module>", "</script>", 'import "./', "import(`/", "`)", "//", "/*", "${"),
+    *("<script type=importmap>", '{"a":"/', "<template>", "</template>", "<img data-srcset="),
 ]
 
 

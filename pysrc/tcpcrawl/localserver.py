@@ -1,26 +1,31 @@
-"""Serves a folder on loopback, on a free port, as hosts of static sites do."""
+"""Serves a folder on loopback, as hosts of static sites do."""
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http.server import SimpleHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
+from urllib.parse import quote, unquote
 
 from tcpcrawl.paths import file_at
 
 
 @contextmanager
-def serving(folder: str, under: str = "/") -> Iterator[str]:
-    """Yield the URL at which the folder is served."""
+def serving(
+    folder: str, under: str = "/", port: int = 0, moved: Mapping[str, str] = {}, private: str = ""
+) -> Iterator[str]:
+    """Yield the URL at which the folder is served.
+
+    `moved` has the files of targets that name none. With a `private` subfolder, the folder is a
+    user's: that part is not served, and no other site's page may read the rest.
+    """
 
     class Handler(_Handler):
-        place = (folder, under)
+        place = (folder, under, moved, private)
 
-    # Not HTTPServer, which looks up this machine's name. That takes half a minute on some Macs.
-    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
-        server.daemon_threads = True
+    with _Server(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_address[1]}{under}"
@@ -28,8 +33,14 @@ def serving(folder: str, under: str = "/") -> Iterator[str]:
             server.shutdown()
 
 
+# Not HTTPServer, which looks up this machine's name. That takes half a minute on some Macs.
+class _Server(ThreadingTCPServer):
+    daemon_threads = allow_reuse_address = True
+    request_queue_size = 128  # A browser opens many connections at once.
+
+
 class _Handler(SimpleHTTPRequestHandler):
-    place: tuple[str, str]
+    place: tuple[str, str, Mapping[str, str], str]
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
 
@@ -38,17 +49,28 @@ class _Handler(SimpleHTTPRequestHandler):
             super().handle()
 
     def send_head(self) -> Any:
-        (folder, under), (path, mark, query) = self.place, self.path.partition("?")
-        if not path.startswith(under):
-            return self._answer(404)
-        if name := file_at(folder, path := path.removeprefix(under)):
+        folder, under, moved, private = self.place
+        path, mark, query = self.path.partition("?")
+        below = path.removeprefix(under) if path.startswith(under) else None
+        if private and (private in unquote(path).casefold().split("/") or not self._is_for_us()):
+            return self._answer(403)
+        name = None if below is None else file_at(folder, below)
+        # Links in the copy are relative to their file, so the browser must learn its real place.
+        file = (query and moved.get(self.path)) or (not name and moved.get(path))
+        if file and file != unquote(below or ""):
+            return self._answer(302, 0, {"Location": under + quote(file, "/@=+")})
+        if name:
             if not os.access(name, os.R_OK):
                 return self._answer(403)
             self._answer(200, os.path.getsize(name), {"Content-Type": self.guess_type(name)})
             return open(name, "rb")
-        if file_at(folder, f"{path}/"):
+        if below is not None and file_at(folder, f"{below}/"):
             return self._answer(301, 0, {"Location": f"./{path.rpartition('/')[2]}/{mark}{query}"})
         return self._answer(404)
+
+    def _is_for_us(self) -> bool:
+        """Any site can point a name of its own at 127.0.0.1, but then Host has that name."""
+        return self.headers.get("Host", "localhost").partition(":")[0] in ("127.0.0.1", "localhost")
 
     def _answer(self, status: int, length: int = 0, headers: dict[str, str] | None = None) -> None:
         self.send_response_only(status)  # With no Date, the same request gets the same bytes.

@@ -6,7 +6,9 @@ from urllib.parse import unquote
 
 import pytest
 
+from support.commands import write_tree
 from support.mirrors import WIDE_GIF, css, files_in, image, mirror
+from support.realservers import apache, public_folder
 from support.scripted import linking, redirect, reply
 
 # Each link as the site has it, and as the copy of docs/a/p.html must. ORIGIN stands for the site.
@@ -25,6 +27,10 @@ LINKS = {
     "folder": ('<a href="..">', '<a href="../index.html">'),
     "out and back in": ('<img src="../../docs/i.gif">', '<img src="../i.gif">'),
     "redirect": ('<a href="../old#x">', '<a href="../guide.html#x">'),
+    "redirect to a fragment": (
+        '<a href="../faq"><a href="../faq#x"><a href="../guide#y">',
+        '<a href="../guide.html#faq"><a href="../guide.html#faq"><a href="../guide.html#y">',
+    ),
     "above": ("<a href='../../up?a=1&amp;b=&#39;'>", "<a href='ORIGIN/up?a=1&amp;b=%27'>"),
     "missing": ('<a href="gone#x">', '<a href="ORIGIN/docs/a/gone#x">'),
     "form": ('<form action="find">', '<form action="ORIGIN/docs/a/find">'),
@@ -42,16 +48,16 @@ LINKS = {
         '<p style="a:&#39;é&#39;;b:url(&quot;../i.gif#x&quot;)">',
     ),
     "style element": (
-        "<style>\r\n/*é*/a{b:URL( /docs/\\69.gif );c:url('/(x)');d:url(#x)}</style>",
-        "<style>\r\n/*é*/a{b:URL( ../i.gif );c:url('ORIGIN/\\000028x\\000029');d:url(#x)}</style>",
+        "<style>\r\n/*é*/a{b:URL( /docs/\\69.gif );c:url('/docs/(x)');d:url(#x)}</style>",
+        "<style>\r\n/*é*/a{b:URL( ../i.gif );c:url('ORIGIN/docs/\\000028x\\000029');d:url(#x)}</style>",
     ),
     "base": (
         '<base href="/docs/" target=_top><img src="i.gif"><a href="#x">',
         '<base  target=_top><img src="../i.gif"><a href="../index.html#x">',
     ),
     "integrity": (
-        '<img src=../i.gif integrity="a" crossorigin><script src=/x.js integrity="b"></script>',
-        '<img src=../i.gif  ><script src=ORIGIN/x.js integrity="b"></script>',
+        '<img src=../i.gif integrity="a" crossorigin><script src=x.js integrity="b"></script>',
+        '<img src=../i.gif  ><script src=ORIGIN/docs/a/x.js integrity="b"></script>',
     ),
 }
 
@@ -65,13 +71,14 @@ def test_each_kind_of_link(lab, serve):
     }
     site.pages["/docs/"] = linking(*(f"a/{number}.html" for number in range(len(LINKS))))
     site.pages |= {"/docs": redirect("/docs/", 301), "/docs/old": redirect("guide")}
+    site.pages["/docs/faq"] = redirect("old#faq")
     said = mirror(lab, f"{site.url}docs").stdout
     files = files_in(lab)
     assert {name: files[f"a/{n}.html"].decode() for n, name in enumerate(LINKS)} == {
         name: (after or before).replace("ORIGIN", origin) for name, (before, after) in LINKS.items()
     }
     assert all(target.startswith("/docs") for target in site.asked())
-    assert "lacks or withholds 1 URL" in said and "--requisites" in said
+    assert "lacks or withholds 3 URLs" in said
     assert not lab.folder.exists()
 
 
@@ -146,10 +153,11 @@ def test_a_page_at_the_depth_limit_gets_its_parts(one_lab, serve):
 def test_requisites_come_from_anywhere_but_pages_do_not(one_lab, serve):
     other = serve({"/s.css": css("a{b:url(i.gif)}"), "/i.gif": image(), "/page": "x"})
     page = f'<link rel=stylesheet href="{other.url}s.css"><img src="/up.gif">'
-    page += linking(f"{other.url}page")
+    page += linking(f"{other.url}page", "/far")
     site = serve({"/docs/": page, "/up.gif": redirect("/top.gif"), "/top.gif": image()})
-    assert "2 files from outside" in mirror(one_lab, f"{site.url}docs/").stdout
-    assert other.log == [] and list(files_in(one_lab)) == ["index.html"]
+    assert "1 file from outside this host" in mirror(one_lab, f"{site.url}docs/").stdout
+    assert other.log == [] and "/far" not in site.asked()
+    assert sorted(map(os.path.basename, files_in(one_lab))) == ["index.html", "top.gif"]
     assert "--requisites" not in mirror(one_lab, f"{site.url}docs/", "--requisites").stdout
     assert sorted(map(os.path.basename, files_in(one_lab))) == [
         "i.gif",
@@ -158,6 +166,53 @@ def test_requisites_come_from_anywhere_but_pages_do_not(one_lab, serve):
         "top.gif",
     ]
     assert other.asked() == ["/s.css", "/i.gif"]
+
+
+def named(name, type="application/octet-stream"):
+    return reply(name, type=type, content_disposition=f"attachment; filename={name}", etag='"1"')
+
+
+NAMES = {
+    "/get.php?id=7": (reply("7", type="application/pdf", etag='"1"'), "get.php@id=7.pdf"),
+    "/get.php?id=8": (named('"../a b.docx"'), "get.php@id=8.docx"),
+    "/get.php?id=9": (named("trick.html"), "get@id=9.php"),
+    "/source.php": (reply("<?php", type="text/plain"), "source.php"),
+    "/a.tar.gz": (named("b.zip", "application/zip"), "a.tar.gz"),
+    "/aux.html": ("aux", "aux_.html"),
+    "/Con/com1": ("com1", "Con_/com1_.html"),
+    "/console": ("console", "console.html"),
+}
+
+
+def test_a_name_tells_the_type_and_suits_windows(one_lab, serve):
+    site = serve({target: answer for target, (answer, _) in NAMES.items()} | {"/": linking(*NAMES)})
+    mirror(one_lab, site.url)
+    names = [name for _, name in NAMES.values()]
+    assert files_in(one_lab)["index.html"].decode() == linking(*names)
+    assert files_in(one_lab).keys() == {"index.html", *names}
+
+
+def test_a_file_keeps_its_name_unless_a_browser_would_mistake_it(one_lab, serve):
+    site = serve(
+        {"/": linking("get.php", "b"), "/get.php": reply("1", type="text/plain"), "/b": "b"}
+    )
+    mirror(one_lab, site.url)
+    site.pages |= dict.fromkeys(("/get.php", "/b"), reply("2", type="application/pdf"))
+    mirror(one_lab, site.url)
+    assert files_in(one_lab)["index.html"].decode() == linking("get.php", "b.pdf")
+
+
+def test_a_listing_is_copied_in_one_order(one_lab):
+    with public_folder() as root:
+        write_tree(root, {"a/1.txt": "1", "a/b/2.txt": "2"})
+        extra = f"IndexOptions FancyIndexing\n<Directory {root}>\nOptions Indexes\n</Directory>"
+        with apache(root, modules=["autoindex"], extra=extra) as server:
+            url = f"http://{server.host}/a/"
+            mirror(one_lab, url, "--follow", "C=")
+            assert len(files_in(one_lab)) > 12
+            said = mirror(one_lab, url, "--prune").stdout
+    assert sorted(files_in(one_lab)) == ["1.txt", "b/2.txt", "b/index.html", "index.html"]
+    assert "8 only a folder's listing in another order" in said
 
 
 def test_files_keep_the_servers_time(one_lab, serve):

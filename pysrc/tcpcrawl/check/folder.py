@@ -18,6 +18,10 @@ _TYPES = {
     "htm": "text/html",
     "xhtml": "application/xhtml+xml",
     "css": "text/css",
+    "svg": "image/svg+xml",
+    **dict.fromkeys(("js", "mjs"), "text/javascript"),
+    "webmanifest": "application/manifest+json",
+    "json": "application/json",  # It may be a manifest.
 }
 
 
@@ -45,7 +49,8 @@ class Folder:
             return Page(request, 301, {"location": f"./{path.rpartition('/')[2]}/{mark}{query}"})
         if not os.access(name, os.R_OK):
             return Page(request, 403)
-        if not (media_type := _TYPES.get(name.rpartition(".")[2].lower())):
+        media_type = _TYPES.get(name.rpartition(".")[2].lower())
+        if not (media_type and media_type.startswith(request.keep)):
             return Page(request, 200, {"content-type": "application/octet-stream"})
         if (size := os.path.getsize(name)) > request.max_size:
             reason = f"body larger than {request.max_size:,} bytes"

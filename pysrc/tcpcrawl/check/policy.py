@@ -7,9 +7,10 @@ from tcpcrawl.crawl.policy import Links, Log, Policy, record_of
 from tcpcrawl.crawl.soft_404 import Soft404
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.failures import Cause, Failure
-from tcpcrawl.http.messages import DOCUMENT_TYPES, HTML_TYPES, Page, Request
+from tcpcrawl.http.messages import HTML_TYPES, Page, Request
 from tcpcrawl.page.cache import PageCache
-from tcpcrawl.page.links import Kind, PageLinks, rows_for
+from tcpcrawl.page.links import ANCHOR_ROWS, Kind, PageLinks, rows_for
+from tcpcrawl.page.source import types_with_links
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 from tcpcrawl.urls import Url
@@ -26,7 +27,7 @@ class CheckLinks(Policy):
         self._settings = web.settings
         self._web = web
         self._folder = folder
-        self._rows = (*rows_for("browser", web.has_login), "a.name", "*.id")
+        self._rows = (*rows_for("browser", web.has_login), *ANCHOR_ROWS)
         self._soft_404 = None if folder or web.settings.depth == 0 else Soft404(web)
         self._also_here: list[tuple[Url, str]] = []
         self.scope = web.scope
@@ -83,15 +84,16 @@ class CheckLinks(Policy):
                 return Page(Request(url), failure=Failure(Cause.OUTSIDE, "outside --base-url"))
             return await web.fetch(Request(url), visit.referrer)
 
-        request = Request(url, "GET", "", DOCUMENT_TYPES, self._rows, self._settings.max_size)
+        types = types_with_links(url)
+        request = Request(url, "GET", "", types, self._rows, self._settings.max_size)
         if self._folder:
             page = self._folder.answer(request)
             return await web.extract(page) if page.body else page
         if self._soft_404 and not visit.is_start:
             self._soft_404.probe()  # Beside the first links, so that no page waits for it.
-        if kind_of(url.path) == "binary":
+        if kind_of(url.path) == "binary" and not url.path.endswith(".svg"):
             page = await web.fetch(request._replace(headers=_FIRST_BYTE), visit.referrer)
-            if page.status == 206 and page.media_type not in DOCUMENT_TYPES:
+            if page.status == 206 and page.media_type not in types:
                 return page._replace(status=200)
             if page.status not in (206, *_DISLIKES_RANGES):
                 return page

@@ -71,6 +71,9 @@ class Survey:
             if answer and answer.link.status not in (200, 404, 410):
                 raws.remove(raw)
         to_locate = self._judged(raws, resolver, key)
+        for *_, text, reason in links.flaws:
+            flaw = Answer(Link(text, Verdict.BROKEN, reason=reason), text)
+            to_locate[text] = self._link(flaw, None)
         if not to_locate:
             return
         source, url, line, counted = Source(page), page.request.url, 1, 0

@@ -101,8 +101,8 @@ class Judge:
         page = self._walk.cache[key]
         if not page.body or page.media_type not in HTML_TYPES:
             return None
-        forwards = PageLinks(page, self._walk.scope.rules).forwards
-        return None if forwards else set(map(decode_attribute, rows.ids(page.rows.text)))
+        links = PageLinks(page, self._walk.scope.rules)
+        return None if links.forwards else set(map(decode_attribute, rows.ids(links.rows)))
 
 
 def flaw_in_scheme(link: str) -> str | None:

@@ -19,6 +19,7 @@ COMMANDS = {
     "fetch": ("fetch", "print the reply to one request"),
     "check": ("check", "find a site's broken links"),
     "mirror": ("mirror", "make a copy of a site that opens from disk"),
+    "view": ("view", "serve a copy to this machine's browser"),
     "focus": ("focus", "crawl for keywords, the most promising link first"),
     "list": ("listing", "show the catalog: done, pending, found or files"),
     "lab": ("lab", "set, practise and grade the lab"),

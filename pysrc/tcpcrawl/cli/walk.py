@@ -56,7 +56,7 @@ _OPTIONS = {
     "--sitemap": _switch("also start from the pages in the site's sitemaps"),
     "--no-redirects": _switch("count a redirect as broken", turns_off="redirects"),
     "--prune": _switch("remove saved files that the site no longer has"),
-    "--requisites": _switch("also fetch what pages need from outside the folder"),
+    "--requisites": _switch("also fetch what pages need from other hosts"),
     "--delay": _valued("SECONDS", values.delay, "between requests: 0.5, or a range like 1-3"),
     "--connections": _valued("N", values.connections, "to one host (default: 6)"),
     "--window": _valued("FROM-TO", values.window, "run only in these hours, like 01:00-05:00"),

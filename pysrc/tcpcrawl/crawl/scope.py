@@ -18,6 +18,8 @@ from tcpcrawl.urls import Url
 from tcpcrawl.wording import shell_word
 
 _MALFORMED = Failure(Cause.MALFORMED_URL, "malformed URL")
+_SORTED_LISTING = re.compile(r"/\?C=[NMSD][;&]O=[AD]([;&][FV]=\d)*$")  # As Apache's headings link.
+_SAME_LISTING = Failure(Cause.EXCLUDED, "only a folder's listing in another order")
 
 
 class Scope:
@@ -32,6 +34,7 @@ class Scope:
         self.rules = settings.url_rules
         self._reach = settings.reach
         self._requisites = settings.requisites
+        self._is_mirror = settings.command == "tcpcrawl mirror"
         self.starts = [urls.parse(each) for each in (settings.start, *settings.more_starts)]
         self.hosts = {start.host for start in self.starts}
         self._place(self.starts[0])
@@ -51,7 +54,8 @@ class Scope:
         """Whether it may be asked for. A job can ask for more than it walks."""
         if self._reach == "web" or (is_part and self._requisites):
             return True
-        return url.host in self.hosts if self._reach == "host" else self.holds(url)
+        is_by_host = self._reach == "host" or (is_part and self._is_mirror)
+        return url.host in self.hosts if is_by_host else self.holds(url)
 
     def filters_out(self, url: Url) -> Failure | None:
         if self._exclude and (matching := _matches(self._exclude, url)):
@@ -60,7 +64,8 @@ class Scope:
             return Failure(Cause.EXCLUDED, "matched by --exclude")
         if self._include and not _matches(self._include, url):
             return Failure(Cause.EXCLUDED, "not matched by --include")
-        return None
+        is_variant = self._is_mirror and _SORTED_LISTING.search(url.target)
+        return _SAME_LISTING if is_variant and not _matches(self._follow, url) else None
 
     def action_at(self, url: Url, kind: Kind) -> Failure | None:
         if kind is Kind.ACTION:

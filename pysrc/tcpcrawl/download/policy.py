@@ -11,6 +11,7 @@ from tcpcrawl.download.validators import conditions_for, shows_same_page
 from tcpcrawl.failures import Cause
 from tcpcrawl.http.messages import ANY_TYPE, Body, Page, Request
 from tcpcrawl.page.links import Kind, PageLinks, rows_for
+from tcpcrawl.page.source import types_with_links
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import GONE, SAVED, Catalog, Outcome, SavedFile, VisitRecord
 from tcpcrawl.urls import Url
@@ -22,6 +23,7 @@ TEXT_TYPES = (
     "application/x-javascript",
     "application/ecmascript",
 )
+_FORWARDS = "The start page forwards by a refresh, which only --links all follows."
 
 
 class SavePages(Policy):
@@ -39,6 +41,7 @@ class SavePages(Policy):
         self._catalog = catalog
         self._copies = copies
         self._types = types
+        self._reads_all = web.settings.links != "lab"  # Then also files that it does not save.
         self._rows = tuple(dict.fromkeys(META_ROWS + rows_for(web.settings.links, web.has_login)))
         self._start = urls.parse(web.settings.start).key
         self._head_may_help = types != ANY_TYPE
@@ -52,9 +55,8 @@ class SavePages(Policy):
         return limit is None or len(self._saved) + len(frontier.taken) < limit
 
     async def fetch(self, visit: Visit) -> Page:
-        request = Request(
-            visit.url, keep=self._types, rows=self._rows, max_size=self._settings.max_size
-        )
+        keep = self._types + (types_with_links(visit.url) if self._reads_all else ())
+        request = Request(visit.url, keep=keep, rows=self._rows, max_size=self._settings.max_size)
         other = other_url_of(visit.url)
         answered = other and await self._index_pages.take_turn(visit.url, other)
         page = self._recall(visit, request)
@@ -62,7 +64,7 @@ class SavePages(Policy):
         self._asked.add(visit.url.key)
         if answered:
             answered.set(None)
-        if visit.is_start and page.is_ok and not page.body:
+        if visit.is_start and page.is_ok and not self._is_to_save(page):
             kind = page.media_type or "of no stated type"
             self._log.lost_starts.append(
                 f"nothing to save: {visit.url} is {kind}, not HTML or text"
@@ -75,7 +77,10 @@ class SavePages(Policy):
             return Links()
         links = PageLinks(page, self._web.scope.rules, with_fragments=is_narrated)
         if self._settings.links == "lab":
-            return Links(links.of_the_lab(with_marks=self._web.has_login), ban)
+            found = list(links.of_the_lab(with_marks=self._web.has_login))
+            if visit.is_start and set(links.forwards) - {link.raw for link in found}:
+                self._web.notices.append(_FORWARDS)
+            return Links(found, ban)
         return Links((link for link in links if link.kind is not Kind.FORM), ban)
 
     def _ban_on(self, visit: Visit, page: Page) -> str | None:
@@ -121,13 +126,16 @@ class SavePages(Policy):
         page = await self._vetted(page, earlier) if page.is_ok else page
         if not page.is_ok:
             return page
-        if not page.body:
+        if not (page.body and self._is_to_save(page)):
             return self._note_not_text(visit, page)
         if first and first.digest == page.body.digest:
             return self._note_same(visit, page, first)
         if other and not earlier:
             earlier = await self._index_pages.take_over(other, page, page.body, self._web)
         return self._keep(visit, page, page.body, earlier)
+
+    def _is_to_save(self, page: Page) -> bool:
+        return page.body is not None and page.media_type.startswith(self._types)
 
     async def _vetted(self, page: Page, earlier: SavedFile | None) -> Page:
         """The page, or a failure if it must not be saved."""
@@ -142,7 +150,7 @@ class SavePages(Policy):
         head = await self._web.fetch(Request(visit.url, "HEAD"), visit.referrer)
         if first and shows_same_page(head, copy := self._copies.as_page(first, request)):
             return self._note_same(visit, await self._web.extract(copy), first)
-        if head.is_ok and not head.media_type.startswith(self._types):
+        if head.is_ok and not head.media_type.startswith(request.keep):
             return self._note_not_text(visit, head)
         if head.failure and head.failure.cause is Cause.CUT:
             self._head_may_help = False
@@ -162,6 +170,7 @@ class SavePages(Policy):
 
     def _keep(self, visit: Visit, page: Page, body: Body, earlier: SavedFile | None) -> Page:
         name, body = self._copies.place(page, body, earlier)
+        forwards = "refresh" in page.headers  # The catalog lacks that header, so a 304 won't do.
         saved = SavedFile(
             key=visit.url.key,
             url=str(visit.url),
@@ -169,8 +178,8 @@ class SavePages(Policy):
             size=body.size,
             digest=body.digest,
             content_type=page.headers.get("content-type", ""),
-            etag=page.header("etag"),
-            last_modified=page.header("last-modified"),
+            etag="" if forwards else page.header("etag"),
+            last_modified="" if forwards else page.header("last-modified"),
             date=page.header("date"),
             robots_tag=page.headers.get("x-robots-tag", ""),
             start=self._start,
@@ -184,7 +193,7 @@ class SavePages(Policy):
         outcome = Outcome.NEW
         if earlier:
             outcome = Outcome.UNCHANGED if earlier.digest == body.digest else Outcome.CHANGED
-        self._log.add(record_of(visit, outcome, page))
+        self._log.add(record_of(visit, outcome, page)._replace(final=not forwards))
         return page._replace(body=body)
 
     def _note_same(self, visit: Visit, page: Page, first: SavedFile) -> Page:
@@ -192,7 +201,8 @@ class SavePages(Policy):
         return page
 
     def _note_not_text(self, visit: Visit, page: Page) -> Page:
-        self._log.add(record_of(visit, Outcome.NOT_TEXT, page)._replace(reason=page.media_type))
+        record = record_of(visit, Outcome.NOT_TEXT, page)._replace(reason=page.media_type)
+        self._log.add(record._replace(final=not page.body))  # A resumed run needs its links again.
         return page
 
 

@@ -12,6 +12,7 @@ from tcpcrawl.failures import Cause
 from tcpcrawl.mirror.guard import Guard
 from tcpcrawl.mirror.journal import Journal
 from tcpcrawl.mirror.ledger import EMPTY, Ledger
+from tcpcrawl.mirror.names import download_name_in
 from tcpcrawl.mirror.policy import CopySite, MirrorCopies
 from tcpcrawl.mirror.publish import Fetched, Publisher
 from tcpcrawl.mirror.summary import Facts, some_of, summary
@@ -47,7 +48,7 @@ class Mirror(Job):
         super().__init__(context, copies)
         self._cache = PageCache(self._shell)
         self._policy = CopySite(
-            self._web, self._log, self._catalog, self._copies, self._cache, self._ledger.site
+            self._web, self._log, self._catalog, copies, self._cache, self._ledger.site
         )
 
     def run(self) -> None:
@@ -96,7 +97,13 @@ class Mirror(Job):
         publisher = Publisher(
             self._folder, scope.folder, self._ledger, self._journal, self._shell, fetched
         )
-        linker = publisher.publish(self._cache, scope.rules, aliases, refused if prunes else None)
+        redirects = self._catalog.visits([Outcome.REDIRECT])
+        fragments = {
+            each.key: each.location.partition("#")[2] for each in redirects if "#" in each.location
+        }
+        linker = publisher.publish(
+            self._cache, scope.rules, aliases, fragments, refused if prunes else None
+        )
         others = publisher.prune(refused) if prunes else publisher.count_others()
         self._note_unserved()
         for saved in self._catalog.files_not_saved_in_this_run():
@@ -117,6 +124,12 @@ class Mirror(Job):
             pruned=prunes,
             edited=publisher.edited,
             proven_links=0 if dead_ends else total_links,
+            needs_server=[
+                (what, file)
+                for what, url in self._policy.needs_server
+                if (file := linker.file_for(url))
+            ],
+            view_command=self._workspace.view_command(),
             retryable=retryable,
             unfollowed_pages=self._policy.unfollowed_pages,
             undo_command=self._workspace.undo_command() if can_undo else None,
@@ -152,8 +165,8 @@ class Mirror(Job):
         for saved in self._catalog.files_saved_in_this_run():
             fetched = Fetched(urls.parse(saved.url), sys.intern(saved.media_type))
             if not self._is_skeleton:
-                source = self._copies.path_of(saved)
-                fetched = Fetched(*fetched[:2], source, saved.digest, saved.last_modified)
+                source, download = self._copies.path_of(saved), download_name_in(saved.content_type)
+                fetched = Fetched(*fetched[:2], source, saved.digest, saved.last_modified, download)
             yield saved.key, fetched
         for record in self._catalog.visits([Outcome.NOT_TEXT]):
             yield record.key, Fetched(urls.parse(record.url), record.reason)

@@ -17,9 +17,12 @@ _PLAIN_RELATIVE = re.compile(r"(?!/)(?:[^?:%\\]|%(?!2[Ff]))+")
 
 
 class Linker:
-    def __init__(self, paths: Mapping[str, str], aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self, paths: Mapping[str, str], aliases: Mapping[str, str], fragments: Mapping[str, str]
+    ) -> None:
         self._paths = paths
         self._aliases = aliases
+        self._fragments = fragments  # By key, for the redirects that name one.
         self._right: dict[tuple[str, str], set[str]] = {}  # Raw links that can stay, by folder.
         self._relative: set[tuple[str, str]] = set()  # Each with the folder that it starts from.
 
@@ -27,6 +30,9 @@ class Linker:
         if not isinstance(link, Url):
             return None
         return self._paths.get(chain_from(link.key, self._aliases)[-1])
+
+    def redirects_to_fragments(self, raws: Set[str], resolver: Resolver) -> bool:
+        return bool(self._fragments) and any(map(self._fragment_for, resolver.all_of(raws)))
 
     def changes(self, path: str, raws: Set[str], resolver: Resolver) -> dict[str, str]:
         """The new text of each link that must change, in the file at this path."""
@@ -39,8 +45,10 @@ class Linker:
             if file == path and not text:  # "#part" stays in the page, and must not load it anew.
                 continue
             new = self._relative_link(folder, text, file) if file else _absolute_link(text, link)
+            if file and (redirected := self._fragment_for(link)):  # It replaces the link's own.
+                mark, fragment = "#", redirected
             if new != text:
-                changed[raw] = new + (mark and mark + quote(fragment, "%/:=&"))
+                changed[raw] = new + (mark and mark + quote(fragment, "%/:=&?!+@"))
             elif raw.isascii():  # Any other depends on the page's charset.
                 right.add(raw)
         return changed
@@ -49,6 +57,10 @@ class Linker:
         """Reads the relative links as a browser will. Returns their number, and what is missing."""
         files = [_file_at(folder, text) for folder, text in self._relative]
         return len(files), sorted(f for f in set(files) if not os.path.isfile(f"{top}/{f}"))
+
+    def _fragment_for(self, link: Target) -> str:
+        chain = chain_from(link.key, self._aliases) if isinstance(link, Url) else []
+        return next(filter(None, map(self._fragments.get, reversed(chain))), "")
 
     def _relative_link(self, folder: str, text: str, file: str) -> str:
         if not (_PLAIN_RELATIVE.fullmatch(text) and _file_at(folder, text) == file):

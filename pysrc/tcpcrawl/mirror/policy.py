@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.frontier import Visit
@@ -14,20 +15,25 @@ from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError
 from tcpcrawl.failures import RETRYABLE, Cause, Failure
 from tcpcrawl.http.messages import ANY_TYPE, DOCUMENT_TYPES, HTML_TYPES, Page, Request
+from tcpcrawl.mirror.from_disk import refused_from_disk
 from tcpcrawl.mirror.journal import ORIGINALS, Journal
 from tcpcrawl.mirror.ledger import Ledger
+from tcpcrawl.mirror.names import with_download_name
 from tcpcrawl.mirror.rewrite import REWRITTEN_ROWS
 from tcpcrawl.page.cache import PageCache
 from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.page.source import TYPES_WITH_LINKS
 from tcpcrawl.page.words import start_of
 from tcpcrawl.store.catalog import Catalog, SavedFile
+from tcpcrawl.store.files import whole_file
 from tcpcrawl.store.workspace import Workspace
+from tcpcrawl.urls import Url
 
 _SORRY = re.compile(rb"(?i)not found|\b404\b|sorry|no such page|n.t exist|not exist")
 
 
 class MirrorCopies(Copies):
-    """Pages and stylesheets stay under data/ as they came. Other files move on, into the mirror."""
+    """Files with links stay under data/ as they came. Other files move on, into the mirror."""
 
     def __init__(
         self, workspace: Workspace, catalog: Catalog, ledger: Ledger, journal: Journal
@@ -40,6 +46,18 @@ class MirrorCopies(Copies):
     def _before_losing(self, saved: SavedFile) -> None:
         self._journal.keep(f"{ORIGINALS}/{saved.path}")
 
+    def keep_original(self, page: Page) -> Page:
+        """For a file that had moved on, and is now seen to hold links."""
+        if page.media_type in DOCUMENT_TYPES:
+            return page
+        saved = self.record_of(page.request.url.key)
+        if not (saved and page.body) or os.path.exists(path := super().path_of(saved)):
+            return page
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(page.body.path, "rb") as published, whole_file(path) as original:
+            shutil.copyfileobj(published, original)
+        return page._replace(body=page.body._replace(path=path))
+
     def path_of(self, saved: SavedFile) -> str:
         path, entry = super().path_of(saved), self._ledger.by_key.get(saved.key)
         return f"{self._folder}/{entry.path}" if entry and not os.path.exists(path) else path
@@ -51,14 +69,16 @@ class CopySite(SavePages):
         web: Web,
         log: Log,
         catalog: Catalog,
-        copies: Copies,
+        copies: MirrorCopies,
         cache: PageCache,
         site: str | None,
     ) -> None:
-        types = DOCUMENT_TYPES if web.settings.job_options["skeleton"] else ANY_TYPE
+        types = TYPES_WITH_LINKS if web.settings.job_options["skeleton"] else ANY_TYPE
         super().__init__(web, log, catalog, copies, types)
         self._rows += REWRITTEN_ROWS
         self._cache = cache
+        self._keep_original = copies.keep_original
+        self.needs_server: set[tuple[str, Url]] = set()  # What each file is, and its URL.
         self._site = site
         self._soft_404 = Soft404(web)
         self.retryable: set[str] = set()  # Keys that failed for a temporary reason.
@@ -82,6 +102,7 @@ class CopySite(SavePages):
             targets += [target.key] if target and target.key in self._saved else []
 
     async def _vetted(self, page: Page, earlier: SavedFile | None) -> Page:
+        page = with_download_name(page)
         if not page.body or (earlier and earlier.digest == page.body.digest):
             return page
         had = (
@@ -102,10 +123,13 @@ class CopySite(SavePages):
 
     def links_of(self, visit: Visit, page: Page) -> Links:
         """Where links are not followed, a page still gets what it needs in order to be shown."""
-        if not page.body or page.media_type not in DOCUMENT_TYPES:
-            return Links()
-        self._cache.put(visit.url.key, page)
         links = PageLinks(page, self._web.scope.rules)
+        if not links.format or not (page.media_type in DOCUMENT_TYPES or links.kinds):
+            return Links()
+        self._cache.put(visit.url.key, self._keep_original(page))
+        for what, raw in refused_from_disk(links):
+            if isinstance(url := links.resolver.resolve(raw), Url):
+                self.needs_server.add((what, url))
         if not self._web.scope.holds(visit.url) or self._ban_on(visit, page):
             return Links(link for link in links if link.kind.is_part)
         return Links(link for link in links if link.kind is not Kind.FORM)

@@ -11,7 +11,7 @@ from tcpcrawl.http.messages import timestamp_of
 from tcpcrawl.mirror.journal import Journal
 from tcpcrawl.mirror.ledger import EMPTY, Ledger, PublishedFile
 from tcpcrawl.mirror.links import Linker
-from tcpcrawl.mirror.names import wanted_name
+from tcpcrawl.mirror.names import still_fits, wanted_name
 from tcpcrawl.mirror.rewrite import rewritten
 from tcpcrawl.page.cache import PageCache
 from tcpcrawl.page.links import PageLinks
@@ -29,6 +29,7 @@ class Fetched(NamedTuple):
     source: str | None = None  # The file that holds it. A skeleton has none.
     digest: str = EMPTY
     last_modified: str = ""
+    download: str = ""  # The name that the server suggests.
 
 
 class Publisher:
@@ -57,6 +58,7 @@ class Publisher:
         pages: PageCache,
         rules: UrlRules,
         aliases: Mapping[str, str],
+        fragments: Mapping[str, str],
         only_others: Container[str] | None,
     ) -> Linker:
         """Prepare every file, note that in the ledger, and only then move each into place.
@@ -70,7 +72,8 @@ class Publisher:
             if entry.key and (only_others is None or entry.key in only_others)
         }
         paths = {key: path for key, path in paths.items() if os.path.isfile(self._at(path))}
-        linker = Linker(paths | {key: entry.path for key, entry in self._entries.items()}, aliases)
+        paths |= {key: entry.path for key, entry in self._entries.items()}
+        linker = Linker(paths, aliases, fragments)
 
         moves = [self._prepared(entry, pages, rules, linker) for entry in self._entries.values()]
         self._ledger.put(e._replace(key="") for e in self._others() if e.key in self._entries)
@@ -115,12 +118,15 @@ class Publisher:
 
     def _named(self) -> dict[str, PublishedFile]:
         """A file keeps its name. New ones get theirs in an order that no timing can change."""
-        wanted = {key: wanted_name(*each[:2], self._site) for key, each in self._fetched.items()}
+        wanted = {
+            key: wanted_name(*each[:2], self._site, each.download)
+            for key, each in self._fetched.items()
+        }
         namer = Namer(self._folder, [MIRROR_OWN, *self._ledger.entries], is_shared=True)
         entries = {}
         for key in sorted(wanted, key=lambda key: _right_of_way(key, wanted[key])):
             name, earlier = "/".join(wanted[key]), self._earlier_entries(self._fetched[key].url)
-            entry = next((each for each in earlier if each.wanted == name), None)
+            entry = next((each for each in earlier if still_fits(each.wanted, name)), None)
             entries[key] = (
                 entry or PublishedFile(namer.name(wanted[key], key), key, name)
             )._replace(key=key)
@@ -136,7 +142,7 @@ class Publisher:
         self, entry: PublishedFile, pages: PageCache, rules: UrlRules, linker: Linker
     ) -> tuple[PublishedFile, str | None]:
         """The entry as it will be, and the file to move there unless the one in place will do."""
-        _, _, source, digest, _ = self._fetched[entry.key]
+        _, _, source, digest, *_ = self._fetched[entry.key]
         is_document = source is not None and entry.key in pages
         content = None if source else b""
         if is_document:

@@ -1,18 +1,20 @@
-"""Edits a page or a stylesheet so that it works from disk. All other bytes stay as they were."""
+"""Edits a file with links so that it works from disk. All other bytes stay as they were."""
 
 import codecs
 import heapq
+import html
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from tcpcrawl.http.messages import Page
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.page.css import charset_of_stylesheet
-from tcpcrawl.page.links import PageLinks
-from tcpcrawl.page.places import Place, attributes_at, places_of
+from tcpcrawl.page.links import PageLinks, as_raw, url_in_refresh
+from tcpcrawl.page.places import Place, places_of
 from tcpcrawl.page.rows import tag_in
-from tcpcrawl.page.source import Source
+from tcpcrawl.page.source import Format, Source, attributes_at
 from tcpcrawl.stages.decode import declared_charset
 from tcpcrawl.stages.html import Tokenizer
 
@@ -31,16 +33,19 @@ def rewritten(
     links: PageLinks, path: str, linker: Linker, is_ascii: Callable[[str], bool]
 ) -> bytes | None:
     """None if it works as it is. `is_ascii` says that of the style or script at a path."""
+    if linker.redirects_to_fragments(links.kinds.keys(), links.resolver):
+        links = PageLinks(links.page, links.rules, with_fragments=True)
     page, tags = links.page, [(int(offset), tag_in(row)) for offset, row in links.other_rows]
     changed = linker.changes(path, links.kinds.keys(), links.resolver)
     guards = [(offset, name) for offset, tag in tags for name in _GUARDS if name in tag.fields]
     bases = [
         (offset, "href") for offset, tag in tags if tag.name == "base" and "href" in tag.fields
     ]
-    if not (changed or guards or bases or page.charset):
+    refresh = page.header("refresh") if links.format is Format.HTML else ""
+    if not (changed or guards or bases or page.charset or refresh):
         return None
 
-    source, edits = Source(page), []
+    source, edits = links.source, []
     parts = {
         raw: file
         for raw, kind in (links.kinds.items() if guards or page.charset else ())
@@ -55,16 +60,21 @@ def rewritten(
     # A style or a script that names no charset has that of its page.
     if page.charset and not (source.is_ascii and all(map(is_ascii, parts.values()))):
         edits += _charset_declaration(source, page)
+    edits += _meta_refresh(refresh, changed, links)
     if not changed and not edits:
         return None
     new_links = (
         Edit(place.start, place.end, _escaped(changed[place.raw], place))
         for place in places_of(changed.keys(), links, source)
+        if place.attribute
     )
     return source.as_original(_applied(heapq.merge(sorted(edits), new_links), source.data))
 
 
 def _escaped(url: str, place: Place) -> str:
+    if place.attribute == "#script":  # Without its "./", an import would be a package's name.
+        url = url if re.match(r"(?i)\.\.?/|https?:", url) else f"./{url}"
+        return re.sub(r"[\\'\"`$<]", lambda found: quote(found[0]), url)
     if place.attribute in ("#text", "style"):
         url = re.sub(r"""[\\()'" ]""", lambda found: f"\\{ord(found[0]):06x}", url)
     if place.attribute == "#text":
@@ -74,13 +84,23 @@ def _escaped(url: str, place: Place) -> str:
     return url.replace("&", "&amp;").replace("'", "&#39;").replace('"', "&quot;")
 
 
+def _meta_refresh(header: str, changed: dict[str, str], links: PageLinks) -> Iterator[Edit]:
+    """In place of a Refresh header, which a file does not have."""
+    for span in url_in_refresh(header):
+        url, mark, fragment = span.link.partition("#")
+        url = changed.get(as_raw(span.link, links.with_fragments), url)
+        content = f"{header[: span.start]}{url}{'' if '#' in url else mark + fragment}"
+        start = _start_of_head(links.source.data)
+        yield Edit(start, start, f'<meta http-equiv="refresh" content="{html.escape(content)}">')
+
+
 def _charset_declaration(source: Source, page: Page) -> Iterator[Edit]:
     """For a charset that was given only over HTTP. Of two declarations, the first counts."""
     data, charset = source.original, source.charset
     if charset.upper().startswith("UTF-16"):
         if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             yield Edit(0, 0, "\ufeff")
-    elif source.is_css:
+    elif source.format is Format.CSS:
         is_declared = data.startswith((b"@charset ", codecs.BOM_UTF8))
         if not is_declared or charset_of_stylesheet(data, None) != charset:
             yield Edit(0, 0, f'@charset "{charset}";')

@@ -1,6 +1,8 @@
 """The few lines that end a mirror's run."""
 
 from collections.abc import Container, Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from tcpcrawl.crawl.bfs import Walk
@@ -23,6 +25,8 @@ class Facts(NamedTuple):
     pruned: bool
     edited: list[str]
     proven_links: int
+    needs_server: list[tuple[str, str]]  # What each such file is, and its path.
+    view_command: str
     retryable: Container[str]
     unfollowed_pages: int
     undo_command: str | None  # If this run replaced or removed anything.
@@ -42,6 +46,9 @@ def summary(walk: Walk, log: Log, catalog: Catalog, facts: Facts) -> Iterator[st
         yield f"  left as you changed them (delete one to get the site's): {some_of(facts.edited)}"
     if facts.proven_links:
         yield f"Checked {counted(facts.proven_links, 'relative link')}: each names its file."
+    if facts.needs_server and facts.size is not None:
+        yield f"From disk, a browser refuses these; '{facts.view_command}' shows the whole copy:"
+        yield from _by_kind(facts.needs_server)
 
     missing: dict[str, list[VisitRecord]] = {_LACKING: [], _LEFT_OUT: [], _FAILED: []}
     for record in catalog.visits([Outcome.BROKEN, Outcome.SKIPPED]):
@@ -57,8 +64,14 @@ def summary(walk: Walk, log: Log, catalog: Catalog, facts: Facts) -> Iterator[st
     if pages := facts.unfollowed_pages:
         yield f"{counted(pages, 'page')} marked nofollow; --ignore-robots follows their links."
     if parts := walk.admission.outside_parts:
-        files = f"{counted(len(parts), 'file')} from outside {walk.admission.scope.folder}"
+        files = f"{counted(len(parts), 'file')} from outside this host"
         yield f"Pages need {files}, such as {min(parts)}; --requisites fetches them too."
+
+
+def _by_kind(files: list[tuple[str, str]]) -> Iterator[str]:
+    for kind, group in groupby(sorted(set(files)), key=itemgetter(0)):
+        first, *others = (path for _, path in group)
+        yield f"  {counted(1 + len(others), kind)}: {first}{' and others' if others else ''}"
 
 
 def some_of(paths: list[str]) -> str:

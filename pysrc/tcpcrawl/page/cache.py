@@ -8,7 +8,7 @@ from tcpcrawl.shell import Shell, write_all
 
 _MEMORY = 16_000_000  # Characters of rows. Most sites never need the disk.
 _OVERHEAD = 2000  # What a page counts for beside its rows.
-_HEADERS = ("content-type", "location")  # Passwords and cookies are never written to disk.
+_HEADERS = ("content-type", "location", "refresh")  # Never a password or a cookie.
 
 
 class PageCache:

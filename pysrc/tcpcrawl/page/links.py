@@ -1,16 +1,19 @@
-"""The links of a page or a stylesheet, each with its kind."""
+"""The links of a page, an SVG file, a stylesheet, a script or a manifest, each with its kind."""
 
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 from tcpcrawl.http.messages import Page
-from tcpcrawl.page import rows
+from tcpcrawl.page import rows, scripts
 from tcpcrawl.page.css import Span, urls_in_css
-from tcpcrawl.page.source import Source
+from tcpcrawl.page.rows import Tag
+from tcpcrawl.page.source import Format, Source, attributes_at, format_of
+from tcpcrawl.page.templates import templates_in
 from tcpcrawl.stages.index import LAB_ROWS
+from tcpcrawl.stages.links import links as links_stage
 from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.stages.resolve import Resolver, Target, UrlRules
 
@@ -38,18 +41,45 @@ class Link(NamedTuple):
     held_keyword: bool = False
 
 
+Finder = Callable[[str], list[Span]]  # For a text in which a link is only a part.
+
+
+class Code(NamedTuple):
+    """A text with links that the rows lack: a whole file, or what a <script> holds."""
+
+    tag: int  # The script's offset, or -1.
+    attribute: str  # #text for CSS, or else #script.
+    find: Finder
+    raws: list[str]
+
+
+class Flaw(NamedTuple):
+    """An attribute that should lead somewhere and cannot."""
+
+    tag: int
+    attribute: str
+    text: str
+    reason: str
+
+
 _ATTRIBUTES = {
-    Kind.PAGE: "a.href area.href meta.content",
+    Kind.PAGE: "a.href a.xlink:href area.href meta.content",
     Kind.FORM: "form.action",
-    Kind.FRAME: "frame.src iframe.src",
+    Kind.FRAME: "frame.src iframe.src iframe.data-src",
     Kind.PART: """link.href link.imagesrcset script.src style.#text *.style
         img.src img.srcset source.src source.srcset video.src video.poster audio.src track.src
+        img.data-src img.data-srcset source.data-src source.data-srcset video.data-src
         embed.src object.data input.src body.background table.background td.background
         image.href image.xlink:href use.href use.xlink:href""",
 }
 KINDS = {pair: kind for kind, pairs in _ATTRIBUTES.items() for pair in pairs.split()}
 
-_BROWSER_ROWS = ("base.href", *KINDS, "link.rel", "link.rev", "meta.http-equiv", "form.method")
+_BROWSER_ROWS = (
+    *("base.href", "meta.name", *KINDS),
+    *("link.rel", "link.rev", "meta.http-equiv", "meta.property", "form.method", "script.type"),
+)
+_REFRESH_ROWS = ("meta.content", "meta.http-equiv")
+ANCHOR_ROWS = ("a.name", "map.name", "img.usemap", "*.id")  # For fragments and image maps.
 _METHODS = ("data-method", "data-turbo-method", "data-ajax-method")
 _ACTION_MARKS = (
     *("data-confirm", "data-turbo-confirm", "data-ajax-confirm"),
@@ -57,6 +87,10 @@ _ACTION_MARKS = (
 )
 _ACTION_ROWS = tuple(f"a.{name}" for name in (*_METHODS, *_ACTION_MARKS, "onclick"))
 
+_PREVIEW = re.compile(r"(og|twitter):(image|video|audio)(:(url|secure_url|src))?")
+_PLACEHOLDER = re.compile(r"[{<]|\[\[|^holder\.js/")  # A script will make a URL of it.
+_SVG_LINK = re.compile(rb"""(?:href|src)\s*=\s*["'](?!#|data:)|url\((?!["']?#)|@import""")
+_SEARCH_BOX = re.compile(rb"""data-md-component=["']?search\b""")
 _PART_RELATION = re.compile("stylesheet|icon|preload|manifest")
 # No browser sends a GET for these. They name a server or a service.
 _SERVICE_RELATION = re.compile(
@@ -70,13 +104,16 @@ _CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,++|[^,]*+)", re.ASCII)
 def rows_for(links: str, has_login: bool) -> tuple[str, ...]:
     """What to ask of the `links` stage, given the value of --links."""
     marks = _ACTION_ROWS if has_login or links == "browser" else ()
-    return (*(LAB_ROWS if links == "lab" else _BROWSER_ROWS), *marks, *["a.rel"] * has_login)
+    wanted = (*LAB_ROWS, *_REFRESH_ROWS) if links == "lab" else _BROWSER_ROWS
+    return (*wanted, *marks, *["a.rel"] * has_login)
 
 
 class PageLinks:
     def __init__(self, page: Page, rules: UrlRules, with_fragments: bool = False) -> None:
         self.page = page
+        self.rules = rules
         self.with_fragments = with_fragments
+        self.format = format_of(page)
         bases = (tag.fields.get("href") for tag in rows.tags_named("base", page.rows.text))
         base = next((href for href in bases if href is not None), None)
         self.resolver = Resolver(page.request.url, base, page.rows.charset, rules)
@@ -100,21 +137,86 @@ class PageLinks:
             for _, raws, kind in links_in(row, self.with_fragments):
                 for raw in raws:
                     kinds[raw] = min(kind, kinds.get(raw, kind))
-        if self.page.body and self.page.media_type == "text/css":
-            spans = urls_in_css(Source(self.page).css)
-            kinds |= {as_raw(span.link, self.with_fragments): Kind.PART for span in spans}
-        anchors = rows.bare_anchors(self.page.rows.text, self.with_fragments)
+        kinds |= {raw: Kind.PART for code in self.code for raw in code.raws}
+        kinds = self.implied | kinds
+        anchors = rows.bare_anchors(self.rows, self.with_fragments)
         parts = {raw: kind for raw, kind in kinds.items() if kind.is_part}
         return kinds | dict.fromkeys(anchors, Kind.PAGE) | parts
 
     @cached_property
+    def source(self) -> Source:
+        return Source(self.page)
+
+    @cached_property
+    def rows(self) -> str:
+        """Those of the page that count. Few SVG files have links, so the twin reads those few."""
+        if self.format is Format.SVG and _SVG_LINK.search(self.source.data):
+            return links_stage(self.source.data, *_BROWSER_ROWS).decode(errors="replace")
+        text = self.page.rows.text
+        templates = list(templates_in(self.source.data)) if text and self.format else []
+        return rows.without(templates, text) if templates else text
+
+    @cached_property
     def other_rows(self) -> list[tuple[str, str]]:
-        return rows.other_rows(self.page.rows.text)
+        return rows.other_rows(self.rows)
+
+    @cached_property
+    def code(self) -> list[Code]:
+        if find := _FILE_FINDERS.get(self.format):
+            texts = [(-1, find, self.source.text())]
+        else:
+            texts = [
+                (tag, find, text)
+                for script_type, find in _SCRIPT_FINDERS.items()
+                for tag, text in self._inline_scripts(script_type)
+            ]
+        name = "#text" if self.format is Format.CSS else "#script"
+        return [
+            Code(tag, name, find, [as_raw(span.link, self.with_fragments) for span in find(text)])
+            for tag, find, text in texts
+        ]
+
+    @cached_property
+    def implied(self) -> dict[str, Kind]:
+        """Links that have no place in the page's bytes."""
+        found = dict.fromkeys(self.search_files, Kind.PART)
+        if self.format is Format.HTML:
+            found |= {span.link: Kind.PAGE for span in url_in_refresh(self.page.header("refresh"))}
+        return {as_raw(link, self.with_fragments): kind for link, kind in found.items()}
+
+    @cached_property
+    def search_files(self) -> list[str]:
+        configs = self._inline_scripts("application/json")
+        files = [file for _, text in configs for file in scripts.search_files_in(text)]
+        return files if files and _SEARCH_BOX.search(self.source.data) else []
+
+    @cached_property
+    def flaws(self) -> list[Flaw]:
+        """Given ANCHOR_ROWS."""
+        found = [(int(at), flaw) for at, row in self.other_rows for flaw in _flaws_in(row)]
+        maps = rows.tags_named("map", self.rows) if found else ()
+        fine = {_usemap(f"#{name}") for tag in maps for name in tag.fields.values()}
+        return [Flaw(tag, *flaw) for tag, flaw in found if flaw[1] not in fine]
 
     @property
-    def forwards(self) -> bool:
-        """Whether a meta refresh leads on."""
-        return any(row.startswith("meta\t") and links_in(row, True) for _, row in self.other_rows)
+    def forwards(self) -> list[str]:
+        """The raw links that a meta refresh or a Refresh header leads on to."""
+        metas = (tag for tag in rows.tags_named("meta", self.rows) if _is_refresh(tag))
+        values = [decode_attribute(tag.fields.get("content", "")) for tag in metas]
+        spans = map(url_in_refresh, [self.page.header("refresh"), *values])
+        return [as_raw(span.link, self.with_fragments) for each in spans for span in each]
+
+    def _inline_scripts(self, script_type: str) -> Iterator[tuple[int, str]]:
+        """Each with its offset. As rows, all scripts would pass through awk for these few."""
+        for offset, tag in self._script_tags:
+            if _value(tag, "type") == script_type and "src" not in tag.fields:
+                data = self.source.data
+                yield offset, self.source.text(attributes_at(data, offset)[b"#text"].value)
+
+    @cached_property
+    def _script_tags(self) -> list[tuple[int, Tag]]:
+        found = self.other_rows
+        return [(int(at), rows.tag_in(row)) for at, row in found if row.startswith("script\t")]
 
 
 @lru_cache(maxsize=1024)
@@ -124,8 +226,8 @@ def links_in(row: str, with_fragments: bool) -> list[tuple[str, list[str], Kind]
     for name, value in tag.fields.items():
         if not (kind := _kind_of(tag, name)):
             continue
-        if name in FINDERS:
-            spans = FINDERS[name](decode_attribute(value))
+        if find := finder_for(tag, name):
+            spans = find(decode_attribute(value))
             raws = [as_raw(span.link, with_fragments) for span in spans]
         else:
             raws = [value if with_fragments else re.split("(?<!&)#", value, maxsplit=1)[0]]
@@ -134,13 +236,16 @@ def links_in(row: str, with_fragments: bool) -> list[tuple[str, list[str], Kind]
     return found
 
 
-def _kind_of(tag: rows.Tag, attribute: str) -> Kind | None:
+def _kind_of(tag: Tag, attribute: str) -> Kind | None:
     """As the table says, unless another attribute says otherwise."""
-
-    def value(name: str) -> str:
-        return tag.fields.get(name, "").strip().lower()
-
+    value = partial(_value, tag)
     match tag.name, attribute:
+        case _, "src" if not value("src"):  # A browser asks for nothing.
+            return None
+        case _, "data-src" | "data-srcset" if not value(attribute) or _PLACEHOLDER.search(
+            value(attribute)
+        ):
+            return None
         case "a", "href" if (
             any(value(name) not in ("", "get") for name in _METHODS)
             or tag.fields.keys() & _ACTION_MARKS
@@ -153,11 +258,44 @@ def _kind_of(tag: rows.Tag, attribute: str) -> Kind | None:
             return None
         case "link", "href" if not _PART_RELATION.search(value("rel")):
             return Kind.PAGE
-        case "meta", "content" if value("http-equiv") != "refresh":
+        case "meta", "content" if not (
+            _is_refresh(tag) or _PREVIEW.fullmatch(value("property") or value("name"))
+        ):
             return None
         case "form", "action" if value("method") in ("post", "dialog"):
             return None
     return KINDS.get(f"{tag.name}.{attribute}") or KINDS.get(f"*.{attribute}")
+
+
+def finder_for(tag: Tag, attribute: str) -> Finder | None:
+    """None if the whole value is the link."""
+    return (
+        url_in_refresh if attribute == "content" and _is_refresh(tag) else _FINDERS.get(attribute)
+    )
+
+
+@lru_cache(maxsize=1024)
+def _flaws_in(row: str) -> list[tuple[str, str, str]]:
+    """As in a Flaw. Each usemap is one, until its map is found."""
+    tag, found = rows.tag_in(row), []
+    has_other_source = any(_value(tag, name) for name in ("srcset", "data-src", "data-srcset"))
+    if not tag.fields.get("src", "-").strip() and not has_other_source and tag.name != "iframe":
+        found.append(("src", f'<{tag.name} src="">', "an empty src loads nothing"))
+    if usemap := tag.fields.get("usemap"):
+        found.append(("usemap", _usemap(usemap), "the page has no map of that name"))
+    return found
+
+
+def _usemap(raw: str) -> str:
+    return f'<img usemap="{decode_attribute(raw)}">'
+
+
+def _is_refresh(tag: Tag) -> bool:
+    return _value(tag, "http-equiv") == "refresh"
+
+
+def _value(tag: Tag, attribute: str) -> str:
+    return tag.fields.get(attribute, "").strip().lower()
 
 
 def as_raw(link: str, with_fragment: bool) -> str:
@@ -173,16 +311,18 @@ def _urls_in_srcset(text: str) -> list[Span]:
     return spans
 
 
-def _url_in_refresh(text: str) -> list[Span]:
+def url_in_refresh(text: str) -> list[Span]:
     found = _REFRESH.match(text)
     return [Span(*found.span(found.lastindex or 0), found[found.lastindex or 0])] if found else []
 
 
-# For the attributes in which a link is only part of the value.
-FINDERS: dict[str, Callable[[str], list[Span]]] = {
-    "srcset": _urls_in_srcset,
-    "imagesrcset": _urls_in_srcset,
-    "style": urls_in_css,
-    "#text": urls_in_css,
-    "content": _url_in_refresh,
+_FINDERS: dict[str, Finder] = {
+    **dict.fromkeys(("srcset", "imagesrcset", "data-srcset"), _urls_in_srcset),
+    **dict.fromkeys(("style", "#text"), urls_in_css),
+}
+_SCRIPT_FINDERS = {"module": scripts.urls_in_script, "importmap": scripts.urls_in_import_map}
+_FILE_FINDERS: dict[Format | None, Finder] = {
+    Format.CSS: urls_in_css,
+    Format.SCRIPT: scripts.urls_in_script,
+    Format.MANIFEST: scripts.urls_in_manifest,
 }

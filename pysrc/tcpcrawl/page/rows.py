@@ -5,7 +5,8 @@ short cut of their own.
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _LAB_LINK = {
 }
 _WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() needs a bracket.
 _OTHER_ROW = re.compile(rf"\n(\d++)\t(?!a\thref=[^\t\n]*+\n|{_WITHOUT_URL})(.*)")
-_ID = re.compile(r"\t(?:id|name)=([^\t\n]*)")
+_ID = re.compile(r"\t(?:id|(?<!\tmeta\t)(?<!\tmap\t)name)=([^\t\n]*)")  # Their name comes first.
 _FEW = 5
 
 
@@ -69,6 +70,16 @@ def tags_named(name: str, rows: str) -> Iterator[Tag]:
 def ids(rows: str) -> list[str]:
     """What a fragment can name, given rows for *.id and a.name."""
     return _ID.findall(rows)
+
+
+def without(ranges: Iterable[range], rows: str) -> str:
+    """The rows whose offsets lie in none of these ascending ranges."""
+    lines, kept, start = rows.split("\n")[:-1], [], 0
+    offsets = [int(line.partition("\t")[0]) for line in lines]
+    for each in ranges:
+        kept += lines[start : bisect_left(offsets, each.start)]
+        start = bisect_left(offsets, each.stop)
+    return "".join(f"{line}\n" for line in (*kept, *lines[start:]))
 
 
 def _find_all(text: str, rows: str) -> Iterator[int]:

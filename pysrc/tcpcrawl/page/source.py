@@ -1,11 +1,55 @@
-"""The bytes of a page or a stylesheet, as the offsets in its rows count them."""
+"""The bytes of a file that holds links, as the offsets in its rows count them."""
 
 import codecs
+import re
+from enum import Enum, auto
 from functools import cached_property
+from typing import NamedTuple
 
-from tcpcrawl.http.messages import Page
+from tcpcrawl.http.messages import ANY_TYPE, HTML_TYPES, Page
 from tcpcrawl.page.css import charset_of_stylesheet
 from tcpcrawl.stages.decode import charset_of, decode, has_ascii_markup
+from tcpcrawl.stages.html import ATTRIBUTE, RAW, TAG_NAME
+from tcpcrawl.urls import Url
+
+
+class Format(Enum):
+    HTML = auto()
+    SVG = auto()
+    CSS = auto()
+    SCRIPT = auto()
+    MANIFEST = auto()
+
+
+SCRIPT_TYPES = ("text/javascript", "application/javascript", "application/x-javascript")
+_FORMATS = {
+    **dict.fromkeys(HTML_TYPES, Format.HTML),
+    "image/svg+xml": Format.SVG,
+    "text/css": Format.CSS,
+    **dict.fromkeys(SCRIPT_TYPES, Format.SCRIPT),
+    "application/manifest+json": Format.MANIFEST,
+}
+WHOLE = slice(0, None)
+TYPES_WITH_LINKS = tuple(_FORMATS)
+_MANIFEST_NAME = re.compile(r"(?:manifest\.json|\.webmanifest)$")  # Few servers know its type.
+
+
+def format_of(page: Page) -> Format | None:
+    """None if it has no body, or one that can hold no links."""
+    if not page.body:
+        return None
+    by_type = _FORMATS.get(page.media_type)
+    return by_type or (Format.MANIFEST if _MANIFEST_NAME.search(page.request.url.path) else None)
+
+
+def types_with_links(url: Url) -> tuple[str, ...]:
+    """The types of reply that are worth reading at this URL."""
+    return ANY_TYPE if _MANIFEST_NAME.search(url.path) else TYPES_WITH_LINKS
+
+
+class Attribute(NamedTuple):
+    whole: slice
+    value: slice
 
 
 class Source:
@@ -14,8 +58,9 @@ class Source:
         with open(page.body.path, "rb", buffering=0) as file:
             self.original = file.read()
         self._http_charset = page.charset
-        self.is_css = page.media_type == "text/css"
-        self._is_transcoded = not has_ascii_markup(self.original)
+        self.format = format_of(page)
+        self._is_utf_8 = self.format in (Format.SCRIPT, Format.MANIFEST)  # As modules and JSON are.
+        self._is_transcoded = not (self._is_utf_8 or has_ascii_markup(self.original))
         self.data = decode(self.original, page.charset) if self._is_transcoded else self.original
 
     @property
@@ -24,13 +69,14 @@ class Source:
 
     @cached_property
     def charset(self) -> str:
-        return (charset_of_stylesheet if self.is_css else charset_of)(
-            self.original, self._http_charset
-        )
+        if self._is_utf_8:
+            return "UTF-8"
+        read = charset_of_stylesheet if self.format is Format.CSS else charset_of
+        return read(self.original, self._http_charset)
 
-    @property
-    def css(self) -> str:
-        return self.data.decode("ascii" if self.is_ascii else self._codec, "replace")
+    def text(self, place: slice = WHOLE) -> str:
+        piece = self.data[place]
+        return piece.decode() if piece.isascii() else piece.decode(self._codec, "replace")
 
     def text_at(self, place: slice) -> str:
         """With a character of its own for each stray byte, so that `size_of` can undo it."""
@@ -53,6 +99,25 @@ class Source:
     @cached_property
     def _codec(self) -> str:
         return "utf-8" if self._is_transcoded else _codec_for(self.charset)
+
+
+def attributes_at(page: bytes, offset: int) -> dict[bytes, Attribute]:
+    """Where the attributes of the tag at this offset are. As in a row, its raw text is #text."""
+    name = TAG_NAME.match(page, offset + 1)
+    assert name
+    found: dict[bytes, Attribute] = {}
+    for each in ATTRIBUTE.finditer(page, name.end()):
+        if each[0].startswith(b">"):
+            break
+        start, end = each.span(2) if each[2] else (each.end(), each.end())
+        quotes = page[start : start + 1] in (b'"', b"'") and start < end
+        value = slice(start + quotes, end - quotes)
+        found.setdefault(each[1].lower(), Attribute(slice(*each.span()), value))
+    if name[0].lower() in RAW:
+        end_tag = re.compile(rb"(?i)</%s[ \t\n\f\r/>]|\Z" % name[0]).search(page, each.start())
+        assert end_tag
+        found[b"#text"] = Attribute(*[slice(each.start() + 1, end_tag.start())] * 2)
+    return found
 
 
 def _codec_for(charset: str) -> str:

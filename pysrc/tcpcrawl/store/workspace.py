@@ -56,6 +56,9 @@ class Workspace:
             return f"{command} --resume {shell_word(self._chosen or self.mirror)}"
         return f"{command} --resume{f' --dir {shell_word(self._chosen)}' if self._chosen else ''}"
 
+    def view_command(self) -> str:
+        return f"tcpcrawl view {shell_word(self._chosen or self.root)}"
+
     def undo_command(self) -> str:
         return f"tcpcrawl mirror --undo {shell_word(self._chosen or self.root)}"
 

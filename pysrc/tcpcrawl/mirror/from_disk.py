@@ -1,0 +1,39 @@
+"""What a browser loads from a server, but refuses from disk."""
+
+import re
+from collections.abc import Iterator
+
+from tcpcrawl.page.css import urls_in_css
+from tcpcrawl.page.links import PageLinks, as_raw, links_in
+from tcpcrawl.page.rows import tag_in
+from tcpcrawl.page.source import Format
+from tcpcrawl.stages.references import decode_attribute
+
+_MASK = re.compile(r"mask(?:-image)?\s*:([^;{}]{1,2000})")
+_CUSTOM_PROPERTY = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:\s*+(url\([^;{}]{1,2000})")
+
+
+def refused_from_disk(links: PageLinks) -> Iterator[tuple[str, str]]:
+    """What each such file is, and its raw link."""
+    styles = [links.source.text()] if links.format is Format.CSS else []
+    for _, row in links.other_rows:
+        tag = tag_in(row)
+        for attribute, raws, _ in links_in(row, False):
+            if attribute in ("style", "#text"):
+                styles.append(decode_attribute(tag.fields[attribute]))
+            elif tag.name == "use":
+                yield from (("SVG sprite", raw) for raw in raws if raw)
+            elif tag.name == "script" and tag.fields.get("type", "").lower() == "module":
+                yield from (("module", raw) for raw in raws)
+    yield from (("CSS mask", raw) for style in styles for raw in _masks_in(style))
+    if links.format is not Format.MANIFEST:
+        imports = (code for code in links.code if code.attribute == "#script")
+        yield from (("module", raw) for code in imports for raw in code.raws)
+    yield from (("search index file", as_raw(file, False)) for file in links.search_files[1:])
+
+
+def _masks_in(css: str) -> list[str]:
+    masks = _MASK.findall(css)
+    if variables := set(re.findall(r"var\((--[\w-]+)", " ".join(masks))):
+        masks += (value for name, value in _CUSTOM_PROPERTY.findall(css) if name in variables)
+    return [as_raw(span.link, False) for mask in masks for span in urls_in_css(mask)]
