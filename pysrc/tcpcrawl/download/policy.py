@@ -55,8 +55,7 @@ class SavePages(Policy):
         return limit is None or len(self._saved) + len(frontier.taken) < limit
 
     async def fetch(self, visit: Visit) -> Page:
-        keep = self._types + (types_with_links(visit.url) if self._reads_all else ())
-        request = Request(visit.url, keep=keep, rows=self._rows, max_size=self._settings.max_size)
+        request = self._request_for(visit.url)
         other = other_url_of(visit.url)
         answered = other and await self._index_pages.take_turn(visit.url, other)
         page = self._recall(visit, request)
@@ -82,6 +81,10 @@ class SavePages(Policy):
                 self._web.notices.append(_FORWARDS)
             return Links(found, ban)
         return Links((link for link in links if link.kind is not Kind.FORM), ban)
+
+    def _request_for(self, url: Url) -> Request:
+        keep = self._types + (types_with_links(url) if self._reads_all else ())
+        return Request(url, keep=keep, rows=self._rows, max_size=self._settings.max_size)
 
     def _ban_on(self, visit: Visit, page: Page) -> str | None:
         if self._settings.depth is not None and visit.depth >= self._settings.depth:
