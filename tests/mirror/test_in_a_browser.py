@@ -95,7 +95,7 @@ def test_mkdocs_material(one_lab, browser):
     assert live[1]["images"] == [1] and live[1]["sheets"] and not live[1]["lacks"]
     assert looks_from_disk(browser, one_lab, pages) == live
     assert "1 search index file: search/search_index.json" in said and "tcpcrawl view copy" in said
-    with view(one_lab) as start, tab_within(browser, start.removesuffix("index.html")) as tab:
+    with view(one_lab) as start, tab_within(browser, start) as tab:
         tab.goto(f"{start}?q=moon")
         tab.locator(".md-search-result__link", has_text="Tides").wait_for(state="attached")
 
@@ -187,7 +187,7 @@ def test_view_serves_the_copy_and_nothing_else(one_lab, serve):
                 connection.close()
                 return answer.getheader("Location") or answer.status
 
-        assert start == f"http://127.0.0.1:{port}/d/index.html"
+        assert start == f"http://127.0.0.1:{port}/d/"
         assert [ask(target) for target in ("/d/", "/d/a?v=1", "/d/a@v=1")] == [200, "/d/a@v=1", 200]
         assert ask("/d/../secret") == ask("/d/%2e%2e/secret") == 404
         assert ask("/d/%2Etcpcrawl/crawl.db") == ask("/d/", Host="other.invalid") == 403

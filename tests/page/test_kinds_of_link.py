@@ -113,9 +113,26 @@ def test_the_plain_crawler_hints_at_a_start_page_that_only_forwards(lab, serve):
     assert "--links all" not in lab.crawl(site.url).stderr
 
 
+def test_files_that_vite_and_vitepress_load_later(one_lab):
+    chunk = """const __vite__mapDeps=(i,m=__vite__mapDeps,
+        d=(m.f||(m.f=["assets/late.css","./near.css","elsewhere/x.css"])))=>i.map(i=>d[i]);"""
+    files = {
+        "docs/index.html": "<link rel=modulepreload href=/docs/assets/index.md.x-1.lean.js>",
+        "docs/assets/index.md.x-1.lean.js": "",
+        "docs/assets/index.md.x-1.js": 'import "./chunks/a.js"',
+        "docs/assets/chunks/a.js": chunk,
+    }
+    write_tree(one_lab.home / "site", files)
+    verdicts = one_lab.check("site", status=1).verdicts
+    assert [url for url, verdict in verdicts.items() if verdict != "ok"] == [
+        "/docs/assets/chunks/near.css",
+        "/docs/assets/late.css",
+    ]
+
+
 SCRIPTS = {
     'import a, {b as c} from "./1";import*as d from"./2";import"/3"': ["./1", "./2", "/3"],
-    "import {\n a,\n b\n} from '../1' with {type: 'json'}": ["../1"],
+    "import {\n a, // (first)\n b\n} from '../1' with {type: 'json'}": ["../1"],
     'export{a}from"./1";export*as b from"./2";export const from="./no"': ["./1", "./2"],
     "import(`./1`);import(/* c */ './2', {});import(`./${no}`);import('./no' + x)": ["./1", "./2"],
     'import "react";a.import("./no");reimport("./no");new URL("./no", base)': [],

@@ -41,7 +41,7 @@ class SavePages(Policy):
         self._catalog = catalog
         self._copies = copies
         self._types = types
-        self._reads_all = web.settings.links != "lab"  # Then also files that it does not save.
+        self._reads_all = web.settings.links == "all"  # Also files that it does not save.
         self._rows = tuple(dict.fromkeys(META_ROWS + rows_for(web.settings.links, web.has_login)))
         self._start = urls.parse(web.settings.start).key
         self._head_may_help = types != ANY_TYPE

@@ -9,6 +9,7 @@ from tcpcrawl.page.rows import tag_in
 from tcpcrawl.page.source import Format
 from tcpcrawl.stages.references import decode_attribute
 
+_OTHER_ENDING = re.compile(r"\.(?!m?js$)[a-z][a-z0-9]*$")  # A script may also name an image.
 _MASK = re.compile(r"mask(?:-image)?\s*:([^;{}]{1,2000})")
 _CUSTOM_PROPERTY = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:\s*+(url\([^;{}]{1,2000})")
 
@@ -23,12 +24,13 @@ def refused_from_disk(links: PageLinks) -> Iterator[tuple[str, str]]:
                 styles.append(decode_attribute(tag.fields[attribute]))
             elif tag.name == "use":
                 yield from (("SVG sprite", raw) for raw in raws if raw)
-            elif tag.name == "script" and tag.fields.get("type", "").lower() == "module":
+            elif tag.name == "script" and tag.value("type") == "module":
                 yield from (("module", raw) for raw in raws)
     yield from (("CSS mask", raw) for style in styles for raw in _masks_in(style))
     if links.format is not Format.MANIFEST:
         imports = (code for code in links.code if code.attribute == "#script")
-        yield from (("module", raw) for code in imports for raw in code.raws)
+        raws = [raw for code in imports for raw in code.raws]
+        yield from (("module", raw) for raw in raws if not _OTHER_ENDING.search(raw))
     yield from (("search index file", as_raw(file, False)) for file in links.search_files[1:])
 
 

@@ -22,7 +22,7 @@ def viewing(folder: str, port: int) -> Iterator[str]:
         raise CommandError(f"{folder} is not a folder")
     under, start, files = _layout_of(folder)
     with serving(folder, under, port, files, private=MIRROR_OWN) as url:
-        yield url + quote(start, "/@=+")
+        yield url + ("" if start == "index.html" else quote(start, "/@=+"))
 
 
 def _layout_of(folder: str) -> tuple[str, str, dict[str, str]]:

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tcpcrawl.http.messages import Page
-from tcpcrawl.page import rows, scripts
+from tcpcrawl.page import generators, rows, scripts
 from tcpcrawl.page.css import Span, urls_in_css
+from tcpcrawl.page.flaws import Flaw, flaws_among
 from tcpcrawl.page.rows import Tag
 from tcpcrawl.page.source import Format, Source, attributes_at, format_of
 from tcpcrawl.page.templates import templates_in
@@ -53,15 +54,6 @@ class Code(NamedTuple):
     raws: list[str]
 
 
-class Flaw(NamedTuple):
-    """An attribute that should lead somewhere and cannot."""
-
-    tag: int
-    attribute: str
-    text: str
-    reason: str
-
-
 _ATTRIBUTES = {
     Kind.PAGE: "a.href a.xlink:href area.href meta.content",
     Kind.FORM: "form.action",
@@ -90,7 +82,6 @@ _ACTION_ROWS = tuple(f"a.{name}" for name in (*_METHODS, *_ACTION_MARKS, "onclic
 _PREVIEW = re.compile(r"(og|twitter):(image|video|audio)(:(url|secure_url|src))?")
 _PLACEHOLDER = re.compile(r"[{<]|\[\[|^holder\.js/")  # A script will make a URL of it.
 _SVG_LINK = re.compile(rb"""(?:href|src)\s*=\s*["'](?!#|data:)|url\((?!["']?#)|@import""")
-_SEARCH_BOX = re.compile(rb"""data-md-component=["']?search\b""")
 _PART_RELATION = re.compile("stylesheet|icon|preload|manifest")
 # No browser sends a GET for these. They name a server or a service.
 _SERVICE_RELATION = re.compile(
@@ -179,24 +170,28 @@ class PageLinks:
     @cached_property
     def implied(self) -> dict[str, Kind]:
         """Links that have no place in the page's bytes."""
-        found = dict.fromkeys(self.search_files, Kind.PART)
-        if self.format is Format.HTML:
-            found |= {span.link: Kind.PAGE for span in url_in_refresh(self.page.header("refresh"))}
+        parts, pages = [], []
+        if self.format is Format.SCRIPT:
+            parts = generators.lazy_files_of_vite(self.source.text(), self.page.request.url.path)
+        elif self.format is Format.HTML:
+            preloads = (tag.fields.get("href", "") for _, tag in self._tags("link", ".lean.js"))
+            parts = self.search_files + generators.whole_pages_of_vitepress(preloads)
+            pages = [span.link for span in url_in_refresh(self.page.header("refresh"))]
+        found = dict.fromkeys(pages, Kind.PAGE) | dict.fromkeys(parts, Kind.PART)
         return {as_raw(link, self.with_fragments): kind for link, kind in found.items()}
 
     @cached_property
     def search_files(self) -> list[str]:
-        configs = self._inline_scripts("application/json")
-        files = [file for _, text in configs for file in scripts.search_files_in(text)]
-        return files if files and _SEARCH_BOX.search(self.source.data) else []
+        return [
+            file
+            for _, config in self._inline_scripts("application/json")
+            for file in generators.search_files_of_mkdocs_material(config, self.source.data)
+        ]
 
     @cached_property
     def flaws(self) -> list[Flaw]:
         """Given ANCHOR_ROWS."""
-        found = [(int(at), flaw) for at, row in self.other_rows for flaw in _flaws_in(row)]
-        maps = rows.tags_named("map", self.rows) if found else ()
-        fine = {_usemap(f"#{name}") for tag in maps for name in tag.fields.values()}
-        return [Flaw(tag, *flaw) for tag, flaw in found if flaw[1] not in fine]
+        return flaws_among(self.other_rows, self.rows)
 
     @property
     def forwards(self) -> list[str]:
@@ -208,15 +203,16 @@ class PageLinks:
 
     def _inline_scripts(self, script_type: str) -> Iterator[tuple[int, str]]:
         """Each with its offset. As rows, all scripts would pass through awk for these few."""
-        for offset, tag in self._script_tags:
-            if _value(tag, "type") == script_type and "src" not in tag.fields:
+        for offset, tag in self._tags("script", f"\ttype={script_type}"):
+            if tag.value("type") == script_type and "src" not in tag.fields:
                 data = self.source.data
                 yield offset, self.source.text(attributes_at(data, offset)[b"#text"].value)
 
-    @cached_property
-    def _script_tags(self) -> list[tuple[int, Tag]]:
-        found = self.other_rows
-        return [(int(at), rows.tag_in(row)) for at, row in found if row.startswith("script\t")]
+    def _tags(self, name: str, holding: str) -> list[tuple[int, Tag]]:
+        """Each with its offset. Most pages lack that text, which is quick to see."""
+        found = self.other_rows if holding in self.rows else ()
+        tags = ((int(offset), rows.tag_in(row)) for offset, row in found if holding in row)
+        return [(offset, tag) for offset, tag in tags if tag.name == name]
 
 
 @lru_cache(maxsize=1024)
@@ -238,7 +234,7 @@ def links_in(row: str, with_fragments: bool) -> list[tuple[str, list[str], Kind]
 
 def _kind_of(tag: Tag, attribute: str) -> Kind | None:
     """As the table says, unless another attribute says otherwise."""
-    value = partial(_value, tag)
+    value = tag.value
     match tag.name, attribute:
         case _, "src" if not value("src"):  # A browser asks for nothing.
             return None
@@ -274,28 +270,8 @@ def finder_for(tag: Tag, attribute: str) -> Finder | None:
     )
 
 
-@lru_cache(maxsize=1024)
-def _flaws_in(row: str) -> list[tuple[str, str, str]]:
-    """As in a Flaw. Each usemap is one, until its map is found."""
-    tag, found = rows.tag_in(row), []
-    has_other_source = any(_value(tag, name) for name in ("srcset", "data-src", "data-srcset"))
-    if not tag.fields.get("src", "-").strip() and not has_other_source and tag.name != "iframe":
-        found.append(("src", f'<{tag.name} src="">', "an empty src loads nothing"))
-    if usemap := tag.fields.get("usemap"):
-        found.append(("usemap", _usemap(usemap), "the page has no map of that name"))
-    return found
-
-
-def _usemap(raw: str) -> str:
-    return f'<img usemap="{decode_attribute(raw)}">'
-
-
 def _is_refresh(tag: Tag) -> bool:
-    return _value(tag, "http-equiv") == "refresh"
-
-
-def _value(tag: Tag, attribute: str) -> str:
-    return tag.fields.get(attribute, "").strip().lower()
+    return tag.value("http-equiv") == "refresh"
 
 
 def as_raw(link: str, with_fragment: bool) -> str:

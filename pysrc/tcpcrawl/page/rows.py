@@ -26,6 +26,10 @@ class Tag(NamedTuple):
     name: str
     fields: Mapping[str, str]  # Raw values, by the attribute's name.
 
+    def value(self, attribute: str) -> str:
+        """For comparing with a keyword."""
+        return self.fields.get(attribute, "").strip().lower()
+
 
 def lab_links(rows: str, with_fragments: bool) -> list[str]:
     """Each href and src but that of <base>, in the order of the page."""

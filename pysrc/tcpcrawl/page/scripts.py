@@ -10,7 +10,7 @@ from tcpcrawl.page.css import Span
 
 _URL = re.compile(r"\.{0,2}/|https?://")  # Anything else is a name, for an import map to look up.
 _QUOTED = r"""(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'|`([^`\\\n$]*+)`)"""
-_IMPORTED = r"""(?:[\w$\s,*]|\{[\w$\s,"']*+\}){1,200}?"""  # As in: a, { b as c }
+_IMPORTED = r"""(?:[\w$\s,*]|\{[^{}]*+\}){1,200}?"""  # As in: a, { b as c }
 _IMPORT = rf"""(?x)
     import (?<![\w$.]import) (?![\w$]) (?: \s*+ \( \s*+ (?:/\*[^*]{{0,200}}\*/\s*+)?
                                             {_QUOTED} (?=\s*+[,)])
@@ -49,19 +49,11 @@ def urls_in_import_map(text: str) -> list[Span]:
 
 def urls_in_manifest(text: str) -> list[Span]:
     """The images of a web app manifest."""
-    manifest = _json_object(text)
+    manifest = json_object(text)
     owners = [manifest, *_objects_in(manifest.get("shortcuts"))]
     lists = (owner.get(name) for owner in owners for name in ("icons", "screenshots"))
     sources = {str(image.get("src")) for images in lists for image in _objects_in(images)}
     return [span for span in _json_values(text) if span.link in sources and span.link]
-
-
-def search_files_in(config: str) -> list[str]:
-    """MkDocs Material's script loads these two, by way of the JSON that each page holds."""
-    fields = _json_object(config) if "workers/search" in config else {}
-    base, worker = fields.get("base"), fields.get("search")
-    is_material = isinstance(base, str) and isinstance(worker, str)
-    return [str(worker), f"{str(base).rstrip('/')}/search/search_index.json"] * is_material
 
 
 def _names_a_file(link: str) -> bool:
@@ -102,7 +94,7 @@ def _json(text: str) -> object:
         return None
 
 
-def _json_object(text: str) -> dict[str, Any]:
+def json_object(text: str) -> dict[str, Any]:
     return found if isinstance(found := _json(text), dict) else {}
 
 
