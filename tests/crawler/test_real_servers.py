@@ -1,5 +1,6 @@
 """The real manuals behind Apache, nginx and Python's http.server, held against wget."""
 
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -7,7 +8,19 @@ from contextlib import contextmanager
 import pytest
 
 from support.commands import ENVIRONMENT, write_tree
-from support.realservers import REAL_SITES, apache, free_port, listening, nginx, public_folder
+from support.realservers import (
+    REAL_SITES,
+    apache,
+    caddy,
+    free_port,
+    listening,
+    nginx,
+    public_folder,
+)
+from support.scripted import Application, linking
+from tcpcrawl.http.origin import PIPELINE_DEPTH, Pipeline
+from tcpcrawl.http.reply import ReplyReader
+from tcpcrawl.http.routes import Way
 
 
 def html_in(files):
@@ -69,3 +82,62 @@ def test_apache_over_https_with_gzip_and_then_304(lab, authority):
                 lab.crawl(f"https://{server.host}/0.html", "inf", "--ca-file", authority.path)
                 assert lab.saved() == {name: page.encode() for name, page in pages.items()}
                 assert [line.status for line in server.take_log()].count(status) == 200
+
+
+HTTP2_SERVERS = {
+    "Caddy": lambda root, tls: caddy(root, tls=tls),
+    "nginx": lambda root, tls: nginx(root, tls=tls, extra="keepalive_requests 50;"),
+    "nginx with 2 streams": lambda root, tls: nginx(
+        root, tls=tls, extra="http2_max_concurrent_streams 2;"
+    ),
+    "Apache": lambda root, tls: apache(root, tls=tls, modules=["http2"], extra="Protocols h2"),
+}
+
+
+@pytest.mark.parametrize("start", HTTP2_SERVERS.values(), ids=HTTP2_SERVERS)
+def test_http2_and_then_304(lab, authority, start):
+    pages = {
+        f"{n}.html": f"<a href={2 * n + 1}.html><a href={2 * n}.html>" * 900 for n in range(200)
+    }
+    pages["0.html"] += "".join(f"<a href={name}>" for name in pages)
+    with public_folder() as root:
+        write_tree(root, pages)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        with start(root, root / "pem") as server:
+            for status in (200, 304):
+                lab.crawl(f"https://{server.host}/0.html", "inf", "--ca-file", authority.path)
+                assert lab.saved() == {name: page.encode() for name, page in pages.items()}
+                assert len(lab.broken()) == 200
+                log = server.take_log()
+                assert [line.status for line in log].count(status) == 200
+                assert {line.protocol for line in log} == {"HTTP/2.0"}
+
+
+@pytest.mark.parametrize("start", [apache, nginx])
+def test_apache_and_nginx_are_known_by_their_heads(start):
+    pipeline = Pipeline(Way([], None, None, False, ""))
+    with public_folder() as root:
+        write_tree(root, {"a.html": "a"})
+        with start(root) as server:
+            for name in ("robots.txt", "a.html"):
+                with socket.create_connection(("127.0.0.1", server.port)) as client:
+                    request = f"GET /{name} HTTP/1.1\r\nHost: a\r\nConnection: keep-alive\r\n\r\n"
+                    client.sendall(request.encode())
+                    reader = ReplyReader("HEAD", lambda head: pipeline.learn(head, True), None)
+                    while not reader.done:
+                        reader.feed(client.recv(4096))
+                assert pipeline.is_safe
+    pipeline.time_reply(0.001, was_first_in_line=True)
+    assert pipeline.depth == PIPELINE_DEPTH
+
+
+def test_an_application_behind_nginx_is_not_flooded(one_lab, serve, authority):
+    application = Application(0.2, workers=4)
+    behind = serve({"/": linking(*range(40)), None: application})
+    with public_folder() as root:
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        passing_on = f"location / {{ proxy_pass {behind.url}; }}"
+        with nginx(root, tls=root / "pem", extra=passing_on) as server:
+            one_lab.crawl(f"https://{server.host}/", 1, "--insecure")
+    assert len(one_lab.saved()) == 41
+    assert 4 <= application.most_waiting <= 8
