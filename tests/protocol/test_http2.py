@@ -51,7 +51,7 @@ def on_http2(fault):
 
 
 def test_a_crawl_needs_one_connection(lab, http2):
-    site = http2(PAGES, streams=250)
+    site = http2(PAGES)
     crawl(lab, site, "--header", "X-Name: é")
     assert lab.saved() == SAVED
     assert is_all_http2(site) and len({request.connection for request in site.log}) == 1

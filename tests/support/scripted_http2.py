@@ -60,7 +60,7 @@ class Http2Site(Site):
     Each request has a thread. A client that does not ask for HTTP/2 gets HTTP/1.1.
     """
 
-    def __init__(self, pages, certificate, streams=100, requests_per_connection=None):
+    def __init__(self, pages, certificate, streams=250, requests_per_connection=None):
         self.streams = streams
         self.requests_per_connection = requests_per_connection
         self.most_open = 0  # Streams of one connection.
