@@ -183,3 +183,9 @@ def test_the_summary_counts_identical_pages(one_lab, serve):
 def test_a_start_that_is_no_text_is_an_error(one_lab, serve):
     site = serve({"/": reply("%PDF", type="application/pdf")})
     assert "application/pdf" in the_one_line(one_lab.crawl(site.url, status=1))
+
+
+def test_a_reference_in_a_query_goes_out_in_the_pages_charset(lab, serve):
+    site = serve({"/": '<meta charset=iso-8859-1><a href="/a?q=&eacute;">'})
+    lab.crawl(site.url, 1)
+    assert site.asked() == ["/", "/a?q=%E9"]

@@ -8,8 +8,6 @@ from http.client import HTTPConnection
 from importlib import resources
 from urllib.parse import urlsplit
 
-import pytest
-
 from support.applications import dokuwiki
 from support.commands import the_one_line, write_tree
 from support.mirrors import GIF, files_in, mirror

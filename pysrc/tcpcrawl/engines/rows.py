@@ -1,12 +1,16 @@
 """Runs the `links` stage on files, and turns its output into text."""
 
 import os
+import re
 import selectors
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.stages.decode import charset_of, decode, has_ascii_markup, to_text
+
+# In a query, such a character is sent in the page's charset.
+_REFERENCE_BEYOND_ASCII = re.compile(rb"&(?!amp;|quot;|[lg]t;|#\d\d?;)#?\w+;")
 
 
 class Rows(NamedTuple):
@@ -42,7 +46,7 @@ class RowReader:
         """For a page that is known to have ASCII markup."""
 
         def from_page(output: bytes) -> None:
-            if output.isascii():
+            if output.isascii() and not _REFERENCE_BEYOND_ASCII.search(output):
                 on_rows(Rows(output.decode()))
             else:
                 charset = charset_of(_read(path), http_charset)

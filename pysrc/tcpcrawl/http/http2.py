@@ -7,7 +7,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 
-from jh2 import events
+import jh2.events as events
 from jh2.config import H2Configuration
 from jh2.connection import ConnectionState, H2Connection
 from jh2.errors import ErrorCodes
