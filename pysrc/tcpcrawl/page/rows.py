@@ -20,6 +20,7 @@ _WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() nee
 _OTHER_ROW = re.compile(rf"\n(\d++)\t(?!a\thref=[^\t\n]*+\n|{_WITHOUT_URL})(.*)")
 _ID = re.compile(r"\t(?:id|(?<!\tmeta\t)(?<!\tmap\t)name)=([^\t\n]*)")  # Their name comes first.
 _FEW = 5
+_LARGE = 1_000_000  # Characters.
 
 
 class Tag(NamedTuple):
@@ -31,13 +32,13 @@ class Tag(NamedTuple):
         return self.fields.get(attribute, "").strip().lower()
 
 
-def lab_links(rows: str, with_fragments: bool) -> list[str]:
+def lab_links(rows: str, with_fragments: bool) -> Iterator[str]:
     """Each href and src but that of <base>, in the order of the page."""
-    return _LAB_LINK[with_fragments].findall(rows)
+    return _values(_LAB_LINK[with_fragments], rows)
 
 
-def bare_anchors(rows: str, with_fragments: bool) -> list[str]:
-    return _BARE_ANCHOR[with_fragments].findall(rows)
+def bare_anchors(rows: str, with_fragments: bool) -> Iterator[str]:
+    return _values(_BARE_ANCHOR[with_fragments], rows)
 
 
 def bare_anchors_among(
@@ -84,6 +85,13 @@ def without(ranges: Iterable[range], rows: str) -> str:
         kept += lines[start : bisect_left(offsets, each.start)]
         start = bisect_left(offsets, each.stop)
     return "".join(f"{line}\n" for line in (*kept, *lines[start:]))
+
+
+def _values(pattern: re.Pattern[str], rows: str) -> Iterator[str]:
+    """A list is quicker, but one of a million links would take five times the rows' memory."""
+    if len(rows) < _LARGE:
+        return iter(pattern.findall(rows))
+    return (found[1] for found in pattern.finditer(rows))
 
 
 def _find_all(text: str, rows: str) -> Iterator[int]:
