@@ -1,7 +1,7 @@
 """A site that is still a folder: known by its public URLs, and read in place."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from tcpcrawl import urls
@@ -22,15 +22,31 @@ _TYPES = {
 
 
 class Folder:
-    def __init__(self, path: str, public: Url) -> None:
+    def __init__(self, path: str, public: Url, only: Sequence[str] = ()) -> None:
         self._path = path
         self._public = public
+        self._only = {os.path.relpath(each, path) for each in only}
 
     def pages(self) -> list[Url]:
         """All of them, whether linked or not. Hidden folders are no part of a site."""
-        if not (names := sorted(self._names_of_pages())):
+        found = (name for name in self._names() if name.lower().endswith(HTML_ENDINGS))
+        named = (name for name in self._only if os.path.isfile(f"{self._path}/{name}"))
+        if not (names := sorted({*filter(self._is_chosen, found), *named})):
             raise CommandError(f"there is no .html or .htm page in {self._path}")
         return [self.url_of(name) for name in names]
+
+    def files(self) -> list[Url]:
+        return list(map(self.url_of, self._names()))
+
+    def is_to_be_walked(self, url: Url) -> bool:
+        return not self._only or self._is_chosen(
+            os.path.relpath(self.file_of(url) or ".", self._path)
+        )
+
+    def _is_chosen(self, name: str) -> bool:
+        parts = name.split("/")
+        above = {"/".join(parts[:end]) or "." for end in range(len(parts) + 1)}
+        return not self._only or not self._only.isdisjoint(above)
 
     def url_of(self, name: str) -> Url:
         escaped = quote(os.fsencode(name), safe="/:@!$&'()*+,;=")
@@ -59,7 +75,7 @@ class Folder:
     def _below(self, url: Url) -> str:
         return url.target.split("/", self._public.target.count("/"))[-1]
 
-    def _names_of_pages(self) -> Iterator[str]:
+    def _names(self) -> Iterator[str]:
         """A folder that symbolic links lead to is read once, under its real name if it has one."""
         real, linked, seen = [""], list[str](), set[str]()
         while real or linked:
@@ -70,5 +86,21 @@ class Folder:
             for entry in sorted(os.scandir(place), key=lambda entry: entry.name):
                 if entry.is_dir() and not entry.name.startswith("."):
                     (linked if entry.is_symlink() else real).append(f"{folder}{entry.name}/")
-                elif entry.name.lower().endswith(HTML_ENDINGS):
+                elif not entry.is_dir():
                     yield folder + entry.name
+
+
+def likely_root(paths: Sequence[str]) -> str:
+    """Where the site of these files has its top: the highest folder with an index.html.
+
+    The current folder is the last resort, as it often holds a site's sources.
+    """
+    from pathlib import Path
+
+    here = Path.cwd()
+    common = Path(os.path.commonpath([os.path.abspath(path) for path in paths]))
+    common = common if common.is_dir() else common.parent
+    candidates = (each for each in (common, *common.parents) if not here.is_relative_to(each))
+    with_index = [each for each in candidates if (each / "index.html").is_file()]
+    root = with_index[-1] if with_index else here if common.is_relative_to(here) else common
+    return str(root) if os.path.isabs(paths[0]) else os.path.relpath(root)

@@ -22,10 +22,14 @@ _DISLIKES_RANGES = (400, 416, 501)
 
 
 class CheckLinks(Policy):
-    def __init__(self, web: Web, cache: PageCache, folder: Folder | None) -> None:
+    def __init__(
+        self, web: Web, cache: PageCache, folder: Folder | None, outside_fragments: bool
+    ) -> None:
         self._settings = web.settings
         self._web = web
         self._folder = folder
+        self._outside_fragments = outside_fragments
+        self._start_folders: tuple[str, ...] = ()  # The scope knows only one.
         self._rows = (*rows_for("browser", web.has_login), "a.name", "*.id")
         self._soft_404 = None if folder or web.settings.depth == 0 else Soft404(web)
         self._also_here: list[tuple[Url, str]] = []
@@ -49,6 +53,8 @@ class CheckLinks(Policy):
         page = await self._ask(visit)
         if not page.failure and await self._is_soft_404(visit, page):
             self.soft_404s.add(url.key)
+        if page.is_ok and visit.is_start and self._settings.more_starts and self.is_on_site(url):
+            self._start_folders += (url.key.partition("?")[0].rpartition("/")[0] + "/",)
         if page.is_ok:
             self.log.add(record_of(visit, Outcome.NEW, page))
         if page.body or self._settings.order == "lifo":
@@ -58,6 +64,8 @@ class CheckLinks(Policy):
     def links_of(self, visit: Visit, page: Page) -> Links:
         key, is_page = visit.url.key, page.media_type in HTML_TYPES
         if not page.body or key in self.soft_404s or self._settings.depth == 0:
+            return Links()
+        if not self.is_on_site(visit.url):  # It was read for its fragments alone.
             return Links()
         if is_page and key not in self.walked:
             if reason := self._reason_to_leave(visit):
@@ -69,8 +77,10 @@ class CheckLinks(Policy):
         return Links(link for link in PageLinks(page, self.scope.rules) if type(link.target) is Url)
 
     def _reason_to_leave(self, visit: Visit) -> str | None:
-        if not self.scope.holds(visit.url):
+        if not self.scope.holds(visit.url) and not visit.url.key.startswith(self._start_folders):
             return "outside the start page's folder"
+        if self._folder and not self._folder.is_to_be_walked(visit.url):
+            return "not among the files given"
         if self._settings.depth is not None and visit.depth >= self._settings.depth:
             return PAST_DEPTH
         return PAST_MAX_PAGES if self._total_pages == self._settings.max_pages else None
@@ -81,7 +91,10 @@ class CheckLinks(Policy):
             is_public = self._settings.reach == "web" and url.host != "127.0.0.1"
             if self._folder and url.host in self.scope.hosts and not is_public:
                 return Page(Request(url), failure=Failure(Cause.OUTSIDE, "outside --base-url"))
-            return await web.fetch(Request(url), visit.referrer)
+            whole = Request(url, "GET", "", HTML_TYPES, self._rows, self._settings.max_size)
+            return await web.fetch(
+                whole if self._outside_fragments else Request(url), visit.referrer
+            )
 
         request = Request(url, "GET", "", DOCUMENT_TYPES, self._rows, self._settings.max_size)
         if self._folder:

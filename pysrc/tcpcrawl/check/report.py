@@ -7,7 +7,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 FORMAT = 1
-_LISTS_OF_LINKS = ("links", "fixed", "not_checked")
+_LISTS_OF_LINKS = ("links", "fixed", "not_checked", "accepted")
+NOT_LINKED = "nothing links to this page"
 
 
 class Verdict(StrEnum):
@@ -25,10 +26,17 @@ class Referrer(NamedTuple):
     page: str
     line: int
     file: str | None = None  # If a folder was checked.
+    column: int | None = None  # In characters, from 1.
+    text: str | None = None
+
+    @property
+    def source(self) -> str:
+        return self.file or self.page
 
     @property
     def place(self) -> str:
-        return f"{self.file or self.page}:{self.line}"
+        column = f":{self.column}" if self.column else ""
+        return f"{self.source}:{self.line}{column}" + (f' "{self.text}"' if self.text else "")
 
 
 class Link(NamedTuple):
@@ -39,10 +47,17 @@ class Link(NamedTuple):
     moved_to: str | None = None
     baseline: str | None = None  # "new", "still there", "fixed" or "not checked".
     referrers: Sequence[Referrer] = ()
+    suggestion: str | None = None  # The working URL that was likely meant.
+    accepted: str | None = None  # The reason of the rule that accepts it.
 
     @property
     def explanation(self) -> str:
-        facts = (self.reason, self.moved_to and f"now at {self.moved_to}")
+        facts = (
+            self.reason,
+            self.moved_to and f"now at {self.moved_to}",
+            self.suggestion and f"did you mean {self.suggestion}",
+            self.accepted and f"accepted: {self.accepted}",
+        )
         return "; ".join(filter(None, facts)) or f"status {self.status}"
 
 
@@ -58,6 +73,9 @@ class Report(NamedTuple):
     not_checked: Sequence[Link] = ()  # Those of which this check can say nothing.
     left: Sequence[Mapping[str, str]] = ()  # Each with its "url" and "reason".
     partial: bool = False
+    accepted: Sequence[Link] = ()  # Findings that a rule of tcpcrawl.toml covers.
+    unused_rules: Sequence[str] = ()
+    hints: Sequence[str] = ()
     # These two URL lists only serve to compare with a baseline.
     walked: Sequence[str] = ()
     unasked: Sequence[str] = ()  # Linked, and not asked for.
@@ -90,12 +108,14 @@ class Report(NamedTuple):
     def from_json(cls, text: str) -> "Report":
         """Raises ValueError."""
         try:
-            fields = json.loads(text)
+            fields = json.loads(text) if text.lstrip().startswith("{") else {}
             if fields.pop("format") > FORMAT:
                 raise ValueError("it was written by a newer tcpcrawl")
             for name in fields.keys() & _LISTS_OF_LINKS:
                 fields[name] = list(map(_link_from, fields[name]))
             return cls(**fields | {"start": str(fields["start"])})
+        except json.JSONDecodeError as error:
+            raise ValueError(f"its JSON is damaged at line {error.lineno}") from None
         except (LookupError, TypeError, AttributeError, RecursionError):
             raise ValueError("it is not a report of 'tcpcrawl check --format json'") from None
 

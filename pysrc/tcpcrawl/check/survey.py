@@ -1,23 +1,22 @@
 """The second pass, once all is answered: every link of every walked page, with its verdict."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable
 from functools import cache
 
 from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
+from tcpcrawl.check.referrers import referrers_at
 from tcpcrawl.check.report import Link, Referrer, Verdict
 from tcpcrawl.check.verdicts import Answer, Judge, flaw_in_scheme
 from tcpcrawl.page.links import Kind, PageLinks
-from tcpcrawl.page.places import places_of
+from tcpcrawl.page.places import Place, places_of
 from tcpcrawl.page.source import Source
 from tcpcrawl.stages.references import browser_text
 from tcpcrawl.stages.resolve import Malformed, Resolver, depends_on_page
 from tcpcrawl.urls import Url
 
 _MOST_PLACES = 1000  # Of one link in one page.
-_LINE_END = re.compile(rb"\r\n?|\n")
 
 
 class Survey:
@@ -73,16 +72,15 @@ class Survey:
         to_locate = self._judged(raws, resolver, key)
         if not to_locate:
             return
-        source, url, line, counted = Source(page), page.request.url, 1, 0
-        file, listed = self._file_of(url), Counter[str]()
-        for place in places_of(to_locate.keys(), links, source):
-            line += len(_LINE_END.findall(source.data, counted, place.start))
-            counted = place.start
+        source, url, listed = Source(page), page.request.url, Counter[str]()
+
+        def is_within_limit(place: Place) -> bool:
             listed[place.raw] += 1
-            if listed[place.raw] > _MOST_PLACES:
-                continue
-            referrer = Referrer(str(url), line, file)
-            self._referrers.setdefault(to_locate[place.raw].url, []).append(referrer)
+            return listed[place.raw] <= _MOST_PLACES
+
+        places = filter(is_within_limit, places_of(to_locate.keys(), links, source))
+        for raw, referrer in referrers_at(places, source, str(url), self._file_of(url)):
+            self._referrers.setdefault(to_locate[raw].url, []).append(referrer)
 
     def orphans_among(self, pages: list[Url], start: Url) -> list[str]:
         linked = self._linked | {self._file_of(start)}
@@ -90,7 +88,17 @@ class Survey:
             linked.add(self._identity(home.end))
         answers = (self._judge.answer_for(self._walk.scope.rules.apply(url).key) for url in pages)
         alive = (each for each in answers if each and each.end in self._walk.walked)
-        return sorted({each.link.url for each in alive if self._identity(each.end) not in linked})
+        unlinked = (each for each in alive if self._identity(each.end) not in linked)
+        return sorted({each.link.url for each in unlinked if not self._needs_no_link(each)})
+
+    def anchors_at(self, url: Url) -> set[str]:
+        answer = self._judge.answer_for(self._walk.scope.rules.apply(url).key)
+        return (answer and self._judge.anchors_in(answer.end)) or set()
+
+    def _needs_no_link(self, answer: Answer) -> bool:
+        """A stub that forwards from an old URL, or the page that a host shows for a dead one."""
+        links = PageLinks(self._walk.cache[answer.end], self._walk.scope.rules)
+        return links.forwards or answer.link.url.endswith(("/404.html", "/404/index.html"))
 
     def _judged(self, raws: set[str], resolver: Resolver, own_key: str) -> dict[str, Link]:
         """Those of a page's links whose referrers the report lists."""

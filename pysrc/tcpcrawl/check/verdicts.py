@@ -37,7 +37,7 @@ class Judge:
         self._walk = walk
         self._onward = {key: r.target_key for key, r in walk.records.items() if r.target_key}
         self.answer_for = cache(self._answer_for)
-        self._anchors_in = lru_cache(maxsize=4096)(self._read_anchors)
+        self.anchors_in = lru_cache(maxsize=4096)(self._read_anchors)
 
     def link_to(self, answer: Answer, fragment: str | None) -> Link:
         if fragment is None:
@@ -86,16 +86,18 @@ class Judge:
         return Verdict.BROKEN if is_dead else Verdict.UNVERIFIED, last.reason
 
     def _lacks(self, key: str, fragment: str) -> bool:
-        anchors = self._anchors_in(key)
+        anchors = self.anchors_in(key)
         if anchors is None or fragment in anchors:
             return False
         # What follows :~: is a text to search for, and #/ and #! start routes of scripts.
         name = fragment.partition(":~:")[0]
         is_always_there = unquote(name).lower() in ("", "top") or name.startswith(("/", "!"))
-        return not (is_always_there or name in anchors or unquote(name) in anchors)
+        # GitHub and its like put a prefix before the ids of a README, and a script takes it off.
+        spellings = (name, unquote(name), f"user-content-{unquote(name)}")
+        return not is_always_there and anchors.isdisjoint(spellings)
 
     def _read_anchors(self, key: str) -> set[str] | None:
-        """None unless it is a page of the site. One that forwards may pass its fragment on."""
+        """None unless it is a page that was read. One that forwards may pass its fragment on."""
         if key not in self._walk.cache:
             return None
         page = self._walk.cache[key]

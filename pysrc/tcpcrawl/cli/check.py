@@ -3,22 +3,26 @@
 import os
 import re
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import nullcontext
 
 from tcpcrawl import urls
+from tcpcrawl.check.accept import rules_from, with_accepted
 from tcpcrawl.check.baseline import held_against, read_baseline
-from tcpcrawl.check.formats import FORMATS, summary
+from tcpcrawl.check.folder import likely_root
+from tcpcrawl.check.formats import FORMATS, View, format_for, summary
 from tcpcrawl.check.gate import Gate, gate_from
 from tcpcrawl.check.job import check
 from tcpcrawl.check.order import Order
 from tcpcrawl.check.report import Report
 from tcpcrawl.cli import start, walk
-from tcpcrawl.cli.parser import Parser
+from tcpcrawl.cli.parser import CONFIG, Parser
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.shell import open_shell
+from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.store.files import whole_file
 from tcpcrawl.trap import stopping_gently, trap
 
@@ -37,13 +41,21 @@ _EXAMPLES = """\
 
 
 def make_parser(program: str) -> Parser:
-    parser = Parser(program, "[-r] URL | FOLDER [OPTION...]", _DESCRIPTION, _EXAMPLES)
+    parser = Parser(program, "[-r] URL... | FOLDER | FILE... [OPTION...]", _DESCRIPTION, _EXAMPLES)
     add = parser.add_argument
-    add("subject", metavar="URL | FOLDER", help="http:// may be left out")
+    add("inputs", metavar="URL | FOLDER", nargs="+", help="or HTML files; http:// may be left out")
     add("-r", "--recursive", action="store_true", help="walk all pages in and below URL's folder")
     add("--internal-only", action="store_true", help="leave links to other hosts unchecked")
     add("--base-url", metavar="URL", help="where FOLDER, or the site at URL, will be published")
-    add("--format", type=str.lower, choices=FORMATS, default="text", help="(default: text)")
+    add("--root", metavar="DIR", help="the top folder of the site that the files belong to")
+    add("--outside-fragments", action="store_true", help="read outside pages, to check #fragments")
+    add(
+        "--sitemap-from",
+        metavar="URL|FILE",
+        action="append",
+        help="like --sitemap, but with this sitemap",
+    )
+    add("--format", type=str.lower, choices=FORMATS, help="(default: by FILE's ending, or text)")
     add("--output", metavar="FILE", help="write the report here, not to stdout")
     add("--baseline", metavar="FILE", help="an earlier JSON report, to tell what is new")
     add(
@@ -55,7 +67,7 @@ def make_parser(program: str) -> Parser:
     )
     add("--remote", action="store_true", help="have 'tcpcrawl serve' do it, through --broker")
     parser.add_engine_option()
-    parser.add_volume_options(verbose_help="also list the links that are ok, with their pages")
+    parser.add_volume_options(verbose_help="list every place, and also the links that are ok")
     walk.add_options(
         parser,
         "what to walk",
@@ -63,6 +75,7 @@ def make_parser(program: str) -> Parser:
     )
     walk.add_options(parser, "manners", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")
+    parser.config_readers["accept"] = rules_from
     return parser
 
 
@@ -70,6 +83,10 @@ def run(options: Namespace, program: str) -> None:
     order, secrets = _order_from(options)
     baseline = read_baseline(options.baseline) if options.baseline else None
     console = Console(options.quiet)
+    if options.found:
+        console.aside(f"Using the options in ./{CONFIG}.")
+    if order.only and not options.root:
+        console.aside(f"Taking {order.folder} as the site's top folder; --root names another.")
     with stopping_gently() if not options.remote else nullcontext():
         _report(options, order, secrets, baseline, console)
 
@@ -88,10 +105,16 @@ def _report(
                 report = check_here(order, secrets, options.engine, broker, console)
         if baseline:
             report = held_against(report, baseline)
+        if "accept" in options:
+            report = with_accepted(report, options.accept)
         objections = options.fail_on.objections(report)
-        is_for_a_person = options.format == "text" and not options.output
+        name, view = (
+            options.format or format_for(options.output),
+            View(options.fail_on, options.verbose),
+        )
+        is_for_a_person = name == "text" and not options.output
         if objections or not (options.quiet and is_for_a_person):
-            output.write(FORMATS[options.format](report, options.fail_on).encode(errors="replace"))
+            output.write(FORMATS[name](report, view).encode(errors="replace"))
     for line in () if is_for_a_person else summary(report):
         console.aside(line)
     if objections:
@@ -112,15 +135,10 @@ def check_here(
 
 
 def _order_from(options: Namespace) -> tuple[Order, Secrets]:
-    subject, base = options.subject, options.base_url
-    folder = subject if os.path.isdir(subject) else None
-    if folder:
+    (subject, *others), base = options.inputs, options.base_url
+    if folder := _folder_from(options):
         subject = f"{_STAND_IN}{base}" if base and base.startswith("/") else base or _STAND_IN
         subject = subject.partition("#")[0].partition("?")[0].removesuffix("/") + "/"
-    elif os.path.isfile(subject):
-        raise UsageError(f"{subject} is a file; give the folder of its site")
-    elif re.match("[.~]|/(?!/)", subject) or (base and not re.search("[.:]|^localhost", subject)):
-        raise UsageError(f"there is no folder {subject}")
     if folder and "broker" in options:
         raise UsageError("a folder cannot be checked through --broker")
     if options.remote and "broker" not in options:
@@ -129,7 +147,19 @@ def _order_from(options: Namespace) -> tuple[Order, Secrets]:
         raise UsageError("--fail-on new needs --baseline FILE")
 
     chosen, secrets = walk.chosen_by(options, subject)
-    walks = folder or options.recursive or "depth" in options or "sitemap" in options
+    if folder and any(secrets) and base and base == options.found.get("base_url"):
+        raise UsageError(
+            f"a login would go to the base-url of {CONFIG}, which was only found; "
+            f"if you trust it, give --config {CONFIG}"
+        )
+    has_sitemap = "sitemap" in options or options.sitemap_from
+    if others and not folder:
+        if "sitemap" in options:
+            raise UsageError("--sitemap goes with one URL; name the sitemaps with --sitemap-from")
+        chosen["more_starts"] = list(map(_further_start, others))
+    if options.sitemap_from:
+        chosen["sitemap"] = False  # Not those that the site names.
+    walks = folder or options.recursive or "depth" in options or has_sitemap
     reach = "host" if options.internal_only else "web"
     usual = Settings(
         "", None if walks else 0, links="browser", reach=reach, command="tcpcrawl check"
@@ -140,4 +170,65 @@ def _order_from(options: Namespace) -> tuple[Order, Secrets]:
         )[0]
         chosen["public_url"] = public.partition("?")[0].removesuffix("/") + "/"
     fragment = subject.strip().partition("#")[2] if "#" in subject else None
-    return Order(usual._replace(**chosen), fragment, folder, options.verbose, bool(walks)), secrets
+    is_whole = not folder or options.inputs == [folder]
+    order = Order(
+        usual._replace(**chosen),
+        fragment,
+        folder,
+        options.verbose,
+        bool(walks),
+        () if is_whole else options.inputs,
+        *_named_sitemaps(options.sitemap_from or ()),
+        options.outside_fragments,
+    )
+    return order, secrets
+
+
+def _folder_from(options: Namespace) -> str | None:
+    """The top of the site on disk, or None if the inputs are URLs."""
+    inputs: list[str] = options.inputs
+    paths = list(filter(os.path.exists, inputs))
+    for each in inputs:
+        if os.path.isfile(each) and not each.lower().endswith(HTML_ENDINGS):
+            raise UsageError(f"{each} is not an .html or .htm file")
+        is_no_host = options.base_url and not re.search("[.:]|^localhost", each)
+        is_like_path = re.match(r"[.~]|/(?!/)|[^/:]*\.html?$", each) or is_no_host
+        if each not in paths and paths and "://" in each:
+            raise UsageError("give either URLs, or files and folders")
+        if each not in paths and (paths or is_like_path):
+            raise UsageError(f"there is no folder or file {each}")
+    if not paths:
+        return None
+    if options.root is None:
+        return paths[0] if len(paths) == 1 and os.path.isdir(paths[0]) else likely_root(paths)
+    for path in paths:
+        if os.path.relpath(path, options.root or ".").partition("/")[0] == "..":
+            raise UsageError(f"{path} is not in --root {options.root}")
+    return str(options.root or ".")
+
+
+def _further_start(typed: str) -> str:
+    url, login = start.parse_url(typed)
+    if login:
+        raise UsageError("only the first URL may have a password")
+    return url + "".join(typed.strip().partition("#")[1:])
+
+
+def _named_sitemaps(names: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The sitemaps that are to be fetched, and the pages in those that are files."""
+    sitemaps, pages = list[str](), list[str]()
+    for name in names:
+        if "://" in name:
+            sitemaps.append(start.parse_url(name)[0])
+            continue
+        from tcpcrawl.crawl.sitemaps import read_sitemap
+
+        try:
+            is_index, entries = read_sitemap(name)
+            if not entries:
+                raise ValueError("it lists nothing")
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise UsageError(f"cannot read the sitemap {name}: {cause}") from None
+        (sitemaps if is_index else pages).extend(start.parse_url(each)[0] for each in entries)
+    return sitemaps, pages

@@ -1,11 +1,17 @@
 """An argument parser with the options that the commands share."""
 
 import argparse
+import os
+from collections.abc import Callable
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tcpcrawl import __version__
 from tcpcrawl.errors import UsageError
+
+CONFIG = "tcpcrawl.toml"
+TABLES = ("analyze", "check", "crawl", "fetch", "focus", "mirror", "robot", "serve")
+_TABLE_OF = {"crawler": "crawl", "analyzer": "analyze"} | {f"tcpcrawl {t}": t for t in TABLES}
 
 
 class Parser(argparse.ArgumentParser):
@@ -19,6 +25,11 @@ class Parser(argparse.ArgumentParser):
             allow_abbrev=False,  # A shortened option would break when a similar one is added.
         )
         self.add_argument("--version", action="version", version=f"tcpcrawl {__version__}")
+        self.config_readers: dict[
+            str, Callable[[Any], object]
+        ] = {}  # For keys that are no options.
+        if program in _TABLE_OF:
+            _add_config_options(self)
 
     def add_folder_option(self) -> None:
         self.add_argument(
@@ -46,7 +57,30 @@ class Parser(argparse.ArgumentParser):
         )
 
     def parse(self, arguments: list[str]) -> argparse.Namespace:
-        return self.parse_intermixed_args(arguments)
+        """What is typed replaces a value from tcpcrawl.toml, and adds to a list."""
+        return self.parse_intermixed_args(arguments, self._configured(arguments))
+
+    def _configured(self, arguments: list[str]) -> argparse.Namespace:
+        if self.prog not in _TABLE_OF or {"-h", "--help", "--version"} & set(arguments):
+            return argparse.Namespace()
+        first_pass = Parser("", "", "")
+        _add_config_options(first_pass)
+        asked = first_pass.parse_known_args(arguments)[0]
+        is_named = asked.config is not None
+        if not is_named and (asked.no_config or not os.path.isfile(CONFIG)):
+            return argparse.Namespace(found={})
+        from tcpcrawl.cli.config import Config
+
+        config = Config(asked.config if is_named else CONFIG, is_trusted=is_named)
+        options = config.options(self, _TABLE_OF[self.prog], TABLES, self.config_readers)
+        options.found = {} if is_named else dict(vars(options))  # What nobody has vouched for.
+        return options
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
+
+
+def _add_config_options(parser: Parser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--config", metavar="FILE", help=f"read options from here (default: ./{CONFIG})")
+    add("--no-config", action="store_true", help=f"disregard ./{CONFIG}")

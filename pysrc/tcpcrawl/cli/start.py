@@ -60,8 +60,8 @@ def without_logins(message: str, typed: Iterable[str]) -> str:
     return message
 
 
-def lines_of(path: str) -> list[tuple[int, str]]:
-    """Of a small file that a person typed, by number, without blank lines and # comments."""
+def text_of(path: str) -> str:
+    """Of a small file that a person typed."""
     try:
         with open(path, "rb") as file:
             content = file.read(_LARGEST_FILE + 1)
@@ -69,7 +69,12 @@ def lines_of(path: str) -> list[tuple[int, str]]:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > _LARGEST_FILE:
         raise UsageError(f"{path} is larger than 1 MB")
-    lines = enumerate(map(str.strip, as_typed(content).splitlines()), 1)
+    return as_typed(content)
+
+
+def lines_of(path: str) -> list[tuple[int, str]]:
+    """By number, without blank lines and # comments."""
+    lines = enumerate(map(str.strip, text_of(path).splitlines()), 1)
     return [(number, line) for number, line in lines if line and not line.startswith("#")]
 
 

@@ -4,7 +4,7 @@ import gzip
 import re
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple
@@ -38,12 +38,19 @@ class Listing(NamedTuple):
 async def listed_pages(start: Url, client: Client, robots_txt: RobotsTxt) -> Listing:
     """From the sitemaps that robots.txt names, or else /sitemap.xml. An index stays on its host."""
     named = (await robots_txt.rules_at(start)).sitemaps or ["/sitemap.xml"]
-    waiting = deque(_resolved(start, list(named)))
+    return await pages_in(_resolved(start, list(named)), start, client)
+
+
+async def pages_in(
+    sitemaps: list[Url], start: Url, client: Client, mapped: Callable[[Url], Url] = lambda url: url
+) -> Listing:
+    """`mapped` says where a sitemap is to be asked for, as on a preview server."""
+    waiting = deque(sitemaps)
     hosts = {start.host, *(url.host for url in waiting)}
     seen: set[str] = set()
     listing = Listing([], [])
     while waiting:
-        url = waiting.popleft()
+        url = mapped(waiting.popleft())
         if url.key in seen:
             continue
         seen.add(url.key)
@@ -55,20 +62,21 @@ async def listed_pages(start: Url, client: Client, robots_txt: RobotsTxt) -> Lis
             page = await client.internal_fetch(url, _MAX_SIZE)
             if not page.body:
                 raise ValueError(page.problem)
-            is_index, entries = _parse(_content_of(page.body.path))
-        except (
-            ValueError,
-            LookupError,
-            ParseError,
-            EOFError,
-            gzip.BadGzipFile,
-            zlib.error,
-        ) as error:
+            is_index, entries = read_sitemap(page.body.path)
+        except ValueError as error:
             failure = Failure(Cause.SITEMAP_UNREAD, f"sitemap not read ({error})")
             listing.problems.append((url, failure))
         else:
             (waiting if is_index else listing.pages).extend(_resolved(url, entries))
     return listing
+
+
+def read_sitemap(path: str) -> tuple[bool, list[str]]:
+    """Whether it is an index of other sitemaps, and the URLs in it. Raises ValueError."""
+    try:
+        return _parse(_content_of(path))
+    except (LookupError, ParseError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(error) from None
 
 
 def _content_of(path: str) -> bytes:
@@ -81,7 +89,6 @@ def _content_of(path: str) -> bytes:
 
 
 def _parse(content: bytes) -> tuple[bool, list[str]]:
-    """Whether it is an index of other sitemaps, and the URLs in it."""
     declared = _DECLARED_CHARSET.match(content)
     content = decode(content, declared[1].decode() if declared else "utf-8")
     text = content.decode("utf-8-sig", "surrogateescape").lstrip()
