@@ -22,11 +22,11 @@ class Rule(NamedTuple):
     def covers(self, link: Link, place: Referrer | None) -> bool:
         page, mark, fragment = link.url.partition("#")
         host = _host_and_path(page)[0]
-        facts = {
+        facts: dict[str, list[str | None]] = {
             "url": [link.url, page, _host_and_path(link.url)[1], _host_and_path(page)[1]],
             "page": [place.page, _host_and_path(place.page)[1], place.file] if place else [],
             "host": [host, re.sub(r":\d+$", "", host)],
-            "status": [link.status and str(link.status)],
+            "status": [str(link.status or "")],
             "fragment": [fragment] if link.verdict == Verdict.MISSING_FRAGMENT and mark else [],
         }
         return all(_any_matches(each, facts[key]) for key, each in self.conditions.items())

@@ -82,7 +82,7 @@ class Config:
             return
         for text in _texts_in(value, action):
             typed = self._path_from(text) if action.metavar in _PATHS else text
-            parsed = action.type(typed) if callable(action.type) else typed
+            parsed: Any = action.type(typed) if callable(action.type) else typed
             if action.choices and parsed not in action.choices:
                 raise ValueError(f"{text!r} is not one of {', '.join(action.choices)}")
             if action.dest in _ONLY_LOWER and parsed > Settings._field_defaults[action.dest]:
