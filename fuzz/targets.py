@@ -16,7 +16,7 @@ from tcpcrawl.http.messages import Body, Page, Request
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError, ReplyReader
 from tcpcrawl.mirror.names import wanted_name
 from tcpcrawl.page.css import urls_in_css
-from tcpcrawl.page.links import ROWS, PageLinks
+from tcpcrawl.page.links import PageLinks, rows_for
 from tcpcrawl.page.places import places_of
 from tcpcrawl.page.source import Source
 from tcpcrawl.stages.links import links
@@ -104,6 +104,8 @@ EMBEDDING = [
         "<link rel=icon href=",
         "\udce9",
     ),
+    *("<script type=module>", "</script>", 'import "./', "import(`/", "`)", "//", "/*", "${"),
+    *("<script type=importmap>", '{"a":"/', "<template>", "</template>", "<img data-srcset="),
 ]
 
 
@@ -112,7 +114,7 @@ def places(draw, folder):
 
     def links_in(data):
         (folder / "page").write_bytes(data)
-        rows = Rows(links(data, *ROWS["browser"]).decode(errors="replace"))
+        rows = Rows(links(data, *rows_for("browser", False)).decode(errors="replace"))
         headers, body = {"content-type": "text/html; charset=utf-8"}, Body(f"{folder}/page", 0, "")
         page = Page(Request(urls.parse("localhost")), 200, headers, body, rows)
         return PageLinks(page, UrlRules(), with_fragments=True)

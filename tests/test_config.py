@@ -88,11 +88,14 @@ def test_what_a_found_file_may_not_do(parse, tmp_path, command, line):
         parse(f"[{command}]\n{line}", command=command)
 
 
-def test_a_found_file_cannot_aim_a_typed_login(one_lab, serve):
+def test_a_found_file_cannot_aim_a_login(one_lab, serve):
     theirs = serve({})
     files = {"tcpcrawl.toml": f"[check]\nbase-url = '{theirs.url}a/'", "site/a.html": linking("/b")}
     write_tree(one_lab.home, files)
     result = one_lab.run("tcpcrawl", "check", "site", "--header", "X-Key: 1", status=2)
+    assert "only found" in result.stderr and not theirs.log
+    write_tree(one_lab.home, {".netrc": "machine 127.0.0.1 login me password secret"})
+    result = one_lab.run("tcpcrawl", "check", "site", status=2)
     assert "only found" in result.stderr and not theirs.log
 
 

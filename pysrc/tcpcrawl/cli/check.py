@@ -17,6 +17,7 @@ from tcpcrawl.check.order import Order
 from tcpcrawl.check.report import Report
 from tcpcrawl.cli import start, walk
 from tcpcrawl.cli.parser import CONFIG, Parser
+from tcpcrawl.crawl.netrc import login_in_netrc
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError, UsageError
@@ -147,7 +148,8 @@ def _order_from(options: Namespace) -> tuple[Order, Secrets]:
         raise UsageError("--fail-on new needs --baseline FILE")
 
     chosen, secrets = walk.chosen_by(options, subject)
-    if folder and any(secrets) and base and base == options.found.get("base_url"):
+    is_aimed_by_file = folder and base and base == options.found.get("base_url")
+    if is_aimed_by_file and (any(secrets) or login_in_netrc(urls.parse(chosen["start"]).hostname)):
         raise UsageError(
             f"a login would go to the base-url of {CONFIG}, which was only found; "
             f"if you trust it, give --config {CONFIG}"
