@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tcpcrawl.check.report import Referrer
-from tcpcrawl.page.places import Place, attributes_at
-from tcpcrawl.page.source import Source
+from tcpcrawl.page.places import Place
+from tcpcrawl.page.source import Source, attributes_at
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _ANCHOR = re.compile(rb"""(?is)<a[\s/](?:"[^"]*"|'[^']*'|[^>])*+>(.*?)(?:</?a[\s>]|\Z)""")

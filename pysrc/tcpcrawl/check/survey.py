@@ -101,7 +101,7 @@ class Survey:
     def _needs_no_link(self, answer: Answer) -> bool:
         """A stub that forwards from an old URL, or the page that a host shows for a dead one."""
         links = PageLinks(self._walk.cache[answer.end], self._walk.scope.rules)
-        return links.forwards or answer.link.url.endswith(("/404.html", "/404/index.html"))
+        return bool(links.forwards) or answer.link.url.endswith(("/404.html", "/404/index.html"))
 
     def _judged(self, raws: set[str], resolver: Resolver, own_key: str) -> dict[str, Link]:
         """Those of a page's links whose referrers the report lists."""
