@@ -61,7 +61,7 @@ def test_a_listed_link_cannot_drive_a_terminal(one_lab, serve):
         ("crawler", "localhost", 1, "--brokr=redis://:SECRET@localhost"),
         ("crawler", "localhost", 1, "--delay", "http://bob:SECRET@localhost"),
         ("tcpcrawl", "http://bob:SECRET@localhost/"),
-        ("tcpcrawl", "check", "http://bob:SECRET@localhost/", "--base-url", "/"),
+        ("tcpcrawl", "check", ".", "bob:SECRET@localhost"),
         ("analyzer", "http://bob:SECRET@localhost/"),
     ],
     ids=str,
