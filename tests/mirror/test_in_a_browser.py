@@ -8,8 +8,6 @@ from http.client import HTTPConnection
 from importlib import resources
 from urllib.parse import urlsplit
 
-import pytest
-
 from support.applications import dokuwiki
 from support.commands import the_one_line, write_tree
 from support.mirrors import GIF, files_in, mirror
@@ -18,7 +16,10 @@ from tcpcrawl.localserver import serving
 
 # What a page shows, in terms that do not depend on where its files are.
 LOOK = """async () => {
-    await Promise.all([...document.images].map(i => (i.loading = "eager", i.decode().catch(e => e))));
+    for (const image of document.images) {
+        image.loading = "eager";
+        await image.decode().catch(() => {});
+    }
     document.body.getBoundingClientRect();
     await document.fonts.ready;
     const style = getComputedStyle(document.querySelector("h1") ?? document.body);
@@ -126,12 +127,14 @@ def test_a_wiki(one_lab, browser):
     assert looks_from_disk(browser, one_lab, ["doku.php@id=tides.html"]) == live
 
 
+SVG = '<svg xmlns="http://www.w3.org/2000/svg">'
 # As Vite builds one: absolute paths, shared chunks, and more that is loaded later.
 MODULES = {
     "docs/index.html": """<!doctype html><link rel=stylesheet href=/assets/site.css crossorigin>
         <script type=importmap>{"imports": {"frame": "/assets/frame.js"}}</script>
         <script type=module crossorigin src="/assets/app.js"></script>
-        <h1>Home</h1><img data-src=/assets/lazy.gif><svg><use href="/assets/icons.svg#box"/></svg>""",
+        <h1>Home</h1><img data-src=/assets/lazy.gif>
+        <svg><use href="/assets/icons.svg#box"/></svg><a href="title?v=1"></a>""",
     "assets/site.css": """@font-face {font-family: Own; src: url(/assets/own.woff2)}
         h1 {font-family: Own; --icon: url(/assets/mask.svg); mask: var(--icon)}""",
     "assets/app.js": """import{show}from"frame";const{more}=await import("/assets/late.js");
@@ -140,8 +143,8 @@ MODULES = {
         document.title=await(await fetch(["","docs","title?v=1"].join("/"))).text()""",
     "assets/frame.js": "export const show=(image,url)=>(image.src=url,image.decode())",
     "assets/late.js": 'export const more=new URL("late.gif",import.meta.url)',
-    "assets/icons.svg": '<svg xmlns="http://www.w3.org/2000/svg"><path id="box" d="M0 0h7v7z"/></svg>',
-    "assets/mask.svg": '<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0h99v99z"/></svg>',
+    "assets/icons.svg": f'{SVG}<path id="box" d="M0 0h7v7z"/></svg>',
+    "assets/mask.svg": f'{SVG}<path d="M0 0h99v99z"/></svg>',
     "assets/lazy.gif": GIF,
     "assets/late.gif": GIF,
     "docs/title": "ready",
@@ -158,8 +161,6 @@ def test_a_site_of_modules(one_lab, browser):
 
     font = resources.files("mkdocs") / "themes/readthedocs/css/fonts/lato-normal.woff2"
     write_tree(one_lab.home / "site", MODULES | {"assets/own.woff2": font.read_bytes()})
-    with (one_lab.home / "site/docs/index.html").open("a") as page:
-        page.write(linking("title?v=1"))
     with serving(str(one_lab.home / "site")) as url:
         live = look_at(f"{url}docs/")
         said = mirror(one_lab, f"{url}docs/").stdout

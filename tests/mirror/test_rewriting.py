@@ -9,7 +9,7 @@ import pytest
 from support.commands import write_tree
 from support.mirrors import WIDE_GIF, css, files_in, image, mirror
 from support.realservers import apache, public_folder
-from support.scripted import linking, redirect, reply
+from support.scripted import in_turn, linking, redirect, reply
 
 # Each link as the site has it, and as the copy of docs/a/p.html must. ORIGIN stands for the site.
 LINKS = {
@@ -49,7 +49,8 @@ LINKS = {
     ),
     "style element": (
         "<style>\r\n/*é*/a{b:URL( /docs/\\69.gif );c:url('/docs/(x)');d:url(#x)}</style>",
-        "<style>\r\n/*é*/a{b:URL( ../i.gif );c:url('ORIGIN/docs/\\000028x\\000029');d:url(#x)}</style>",
+        "<style>\r\n/*é*/a{b:URL( ../i.gif );"
+        "c:url('ORIGIN/docs/\\000028x\\000029');d:url(#x)}</style>",
     ),
     "base": (
         '<base href="/docs/" target=_top><img src="i.gif"><a href="#x">',
@@ -200,6 +201,20 @@ def test_a_file_keeps_its_name_unless_a_browser_would_mistake_it(one_lab, serve)
     site.pages |= dict.fromkeys(("/get.php", "/b"), reply("2", type="application/pdf"))
     mirror(one_lab, site.url)
     assert files_in(one_lab)["index.html"].decode() == linking("get.php", "b.pdf")
+
+
+def test_a_script_without_its_original_is_still_rewritten(one_lab, serve):
+    """As in a mirror from before scripts were read."""
+    script = in_turn(reply('import "./b"', type="text/javascript", etag='"1"'), reply(status=304))
+    site = serve({"/": "<script src=a.js></script>", "/a.js": script})
+    site.pages["/c.js"] = reply("1", type="text/javascript")
+    site.pages["/b"] = reply("1", type="application/octet-stream")
+    mirror(one_lab, site.url)
+    assert files_in(one_lab)["a.js"] == b'import "./b"'
+    next((one_lab.home / "copy/.tcpcrawl/data").rglob("a.js")).unlink()
+    site.pages["/b"] = redirect("c.js")
+    mirror(one_lab, site.url)
+    assert files_in(one_lab)["a.js"] == b'import "./c.js"'
 
 
 def test_a_listing_is_copied_in_one_order(one_lab):

@@ -19,7 +19,7 @@ FILES = {
         <img data-src="/never-{{name}}"><div data-src="/never-div"></div><img src="/art/a.svg">
         <template><a href="/never-{{url}}"></a><template></template><img src=/never-t></template>
         <template shadowrootmode=open><img src=/gone-shadow></template>
-        <script type=importmap>{"imports": {"lib": "\\/js/lib.js", "never/": "/never-dir/"}}</script>
+        <script type=importmap>{"imports": {"lib": "\\/js/lib.js", "n/": "/never-dir/"}}</script>
         <script type=module>import "lib"; import {a} from '/js/a.js' // import "/never-c"</script>
         <script type=text/template>import "/never-text"</script>""",
     "js/a.js": 'export * from "/js/b.js";import("./gone-late.js");"\x1b é\0"',
