@@ -59,6 +59,11 @@ def test_the_crawler_follows_each_and_still_saves_only_text(lab, site):
     assert sorted(lab.saved()) == ["index.html", "js/a.js", "js/b.js", "js/lib.js"]
 
 
+def test_the_plain_crawler_leaves_a_template_alone(lab, site):
+    lab.crawl(site.url)
+    assert "/app/manifest.json" in site.asked() and lab.broken() == []
+
+
 def test_a_mirror_copies_and_rewrites_each(lab, site):
     mirror(lab, site.url)
     assert {target for target in site.asked() if "gone" in target or "never" in target} == GONE

@@ -80,7 +80,7 @@ _ACTION_MARKS = (
 _ACTION_ROWS = tuple(f"a.{name}" for name in (*_METHODS, *_ACTION_MARKS, "onclick"))
 
 _PREVIEW = re.compile(r"(og|twitter):(image|video|audio)(:(url|secure_url|src))?")
-_PLACEHOLDER = re.compile(r"[{<]|\[\[|^holder\.js/")  # A script will make a URL of it.
+_PLACEHOLDER = re.compile(r"^$|[{<]|\[\[|^holder\.js/")  # A script will fill it in.
 _SVG_LINK = re.compile(rb"""(?:href|src)\s*=\s*["'](?!#|data:)|url\((?!["']?#)|@import""")
 _PART_RELATION = re.compile("stylesheet|icon|preload|manifest")
 # No browser sends a GET for these. They name a server or a service.
@@ -111,7 +111,7 @@ class PageLinks:
 
     def of_the_lab(self, with_marks: bool) -> Iterator[Link]:
         """href in <a> and <link>, and src in <script>, in the order of the page."""
-        raws = dict.fromkeys(rows.lab_links(self.page.rows.text, self.with_fragments), Kind.PAGE)
+        raws = dict.fromkeys(rows.lab_links(self.rows, self.with_fragments), Kind.PAGE)
         if with_marks:
             raws = {raw: self.kinds.get(raw, Kind.PAGE) for raw in raws}
         return map(Link, raws, raws.values(), self.resolver.all_of(raws))
@@ -238,9 +238,7 @@ def _kind_of(tag: Tag, attribute: str) -> Kind | None:
     match tag.name, attribute:
         case _, "src" if not value("src"):  # A browser asks for nothing.
             return None
-        case _, "data-src" | "data-srcset" if not value(attribute) or _PLACEHOLDER.search(
-            value(attribute)
-        ):
+        case _, "data-src" | "data-srcset" if _PLACEHOLDER.search(value(attribute)):
             return None
         case "a", "href" if (
             any(value(name) not in ("", "get") for name in _METHODS)
@@ -265,9 +263,9 @@ def _kind_of(tag: Tag, attribute: str) -> Kind | None:
 
 def finder_for(tag: Tag, attribute: str) -> Finder | None:
     """None if the whole value is the link."""
-    return (
-        url_in_refresh if attribute == "content" and _is_refresh(tag) else _FINDERS.get(attribute)
-    )
+    if attribute == "content" and _is_refresh(tag):
+        return url_in_refresh
+    return _FINDERS.get(attribute)
 
 
 def _is_refresh(tag: Tag) -> bool:
