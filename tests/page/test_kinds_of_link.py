@@ -19,7 +19,7 @@ FILES = {
         <img data-src="/never-{{name}}"><div data-src="/never-div"></div><img src="/art/a.svg">
         <template><a href="/never-{{url}}"></a><template></template><img src=/never-t></template>
         <template shadowrootmode=open><img src=/gone-shadow></template>
-        <script type=importmap>{"imports": {"lib": "\\/js/lib.js", "never/": "/never-dir/"}}</script>
+        <script type=importmap>{"imports": {"lib": "\\/js/lib.js", "n/": "/never-dir/"}}</script>
         <script type=module>import "lib"; import {a} from '/js/a.js' // import "/never-c"</script>
         <script type=text/template>import "/never-text"</script>""",
     "js/a.js": 'export * from "/js/b.js";import("./gone-late.js");"\x1b é\0"',
@@ -57,6 +57,11 @@ def test_the_crawler_follows_each_and_still_saves_only_text(lab, site):
     lab.crawl(site.url, "inf", "--links", "all")
     assert set(lab.broken()) == GONE
     assert sorted(lab.saved()) == ["index.html", "js/a.js", "js/b.js", "js/lib.js"]
+
+
+def test_the_plain_crawler_leaves_a_template_alone(lab, site):
+    lab.crawl(site.url)
+    assert "/app/manifest.json" in site.asked() and lab.broken() == []
 
 
 def test_a_mirror_copies_and_rewrites_each(lab, site):
