@@ -81,15 +81,14 @@ class Shell:
         *arguments: str,
         stdin: int,
         stdout: int,
-        secrets: dict[str, str] | None = None,
     ) -> subprocess.Popen[bytes]:
-        """Start lib/SCRIPT.sh. Secrets go in its environment, as anyone can list arguments."""
+        """Start lib/SCRIPT.sh."""
         return subprocess.Popen(
             ["bash", f"{LIB}/{script}.sh", *arguments],
             stdin=stdin,
             stdout=stdout,
             stderr=subprocess.PIPE,
-            env=self._environment | (secrets or {}),
+            env=self._environment,
             process_group=self._watcher.pid,
         )
 

@@ -22,6 +22,7 @@ def ours(lab, *arguments):
         (path_of(each["page"]) or "index.html", each["line"], path_of(link["url"]))
         for link in report["links"]
         for each in link["referrers"]
+        if not link["url"].startswith("file:")  # lychee finds those on this very disk.
     }
 
 

@@ -44,7 +44,12 @@ class Coordinator:
         self._broker = broker
         self._console = console
         self._shell = engine.shell
-        self._terms = Terms(settings.timeout, settings.verify, authorities_in(settings.ca_file))
+        self._terms = Terms(
+            settings.timeout,
+            settings.verify,
+            authorities_in(settings.ca_file),
+            settings.connections == 1,
+        )
         self._local = LocalFetcher(engine, Router(), 1, settings.timeout)  # For extract() alone.
         self._extracting = 0
         self._backoff = Backoff(broker, console)

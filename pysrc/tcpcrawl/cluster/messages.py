@@ -28,6 +28,7 @@ class Terms(NamedTuple):
     timeout: float
     verify: bool
     authorities: str | None  # What --ca-file holds.
+    one_at_a_time: bool = False  # If not, a batch may fill its one connection.
 
 
 class Batch(NamedTuple):

@@ -43,10 +43,10 @@ class Shift:
     def __init__(
         self, streams: WorkerEnd, terms: bytes, engine: Engine, batches: int, allow_private: bool
     ) -> None:
-        timeout, verify, authorities = unpack(Terms, terms)
+        timeout, verify, authorities, one_at_a_time = unpack(Terms, terms)
         self._router = Router(ca_file_of(authorities, engine.shell), verify, allow_private)
         self._fetcher = LocalFetcher(engine, self._router, 1, timeout)
-        self._fetcher.one_at_a_time = False  # A batch has one connection, but may fill it.
+        self._fetcher.one_at_a_time = one_at_a_time
         self._streams = streams
         self._most_batches = batches
         self._working: dict[str, _Work] = {}
