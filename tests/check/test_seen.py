@@ -77,3 +77,10 @@ def test_inner_pages_that_are_only_forms_are_locked(one_lab, serve):
     assert (
         "stayed locked" in one_lab.check("-r", site.url, "--header", "Cookie: a=1", status=1).said
     )
+
+
+def test_a_previews_sitemap_is_asked_of_the_preview(one_lab, serve):
+    rules = reply(f"Sitemap: {PUBLIC}/map.txt", type="text/plain")
+    site = serve({"/": "x", "/robots.txt": rules, "/map.txt": reply(f"{PUBLIC}/gone")})
+    report = one_lab.check(site.url, "--sitemap", "--base-url", PUBLIC, status=1)
+    assert (report.verdicts["/gone"], report.problems) == ("broken", [])

@@ -107,10 +107,11 @@ class Walk:
     async def _listed_in_sitemaps(self, start: Visit) -> list[Visit]:
         from tcpcrawl.crawl.sitemaps import listed_pages
 
-        listing = await listed_pages(start.url, self._web.client, self._web.robots_txt)
+        web, as_asked = self._web, self._web.scope.rules.apply
+        listing = await listed_pages(start.url, web.client, web.robots_txt, as_asked)
         for url, failure in listing.problems:
             self.admission.turn_away(str(url), failure)
-        listed = map(self._web.scope.rules.apply, listing.pages)
+        listed = map(as_asked, listing.pages)
         self.listed = [url for url in listed if self.admission.is_inside(url)]
         visits = (Visit(url, depth=0) for url in self.listed)
         return [visit for visit in visits if not self.admission.objection_to(visit)]

@@ -35,14 +35,16 @@ class Listing(NamedTuple):
     problems: list[tuple[Url, Failure]]
 
 
-async def listed_pages(start: Url, client: Client, robots_txt: RobotsTxt) -> Listing:
+async def listed_pages(
+    start: Url, client: Client, robots_txt: RobotsTxt, mapped: Callable[[Url], Url]
+) -> Listing:
     """From the sitemaps that robots.txt names, or else /sitemap.xml. An index stays on its host."""
     named = (await robots_txt.rules_at(start)).sitemaps or ["/sitemap.xml"]
-    return await pages_in(_resolved(start, list(named)), start, client)
+    return await pages_in(_resolved(start, list(named)), start, client, mapped)
 
 
 async def pages_in(
-    sitemaps: list[Url], start: Url, client: Client, mapped: Callable[[Url], Url] = lambda url: url
+    sitemaps: list[Url], start: Url, client: Client, mapped: Callable[[Url], Url]
 ) -> Listing:
     """`mapped` says where a sitemap is to be asked for, as on a preview server."""
     waiting = deque(sitemaps)
