@@ -7,9 +7,10 @@ from tcpcrawl.crawl.policy import Links, Log, Policy, record_of
 from tcpcrawl.crawl.soft_404 import Soft404
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.failures import Cause, Failure
-from tcpcrawl.http.messages import DOCUMENT_TYPES, HTML_TYPES, Page, Request
+from tcpcrawl.http.messages import HTML_TYPES, Page, Request
 from tcpcrawl.page.cache import PageCache
-from tcpcrawl.page.links import Kind, PageLinks, rows_for
+from tcpcrawl.page.links import ANCHOR_ROWS, Kind, PageLinks, rows_for
+from tcpcrawl.page.source import types_with_links
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 from tcpcrawl.urls import Url
@@ -22,11 +23,15 @@ _DISLIKES_RANGES = (400, 416, 501)
 
 
 class CheckLinks(Policy):
-    def __init__(self, web: Web, cache: PageCache, folder: Folder | None) -> None:
+    def __init__(
+        self, web: Web, cache: PageCache, folder: Folder | None, outside_fragments: bool
+    ) -> None:
         self._settings = web.settings
         self._web = web
         self._folder = folder
-        self._rows = (*rows_for("browser", web.has_login), "a.name", "*.id")
+        self._outside_fragments = outside_fragments
+        self._start_folders: tuple[str, ...] = ()  # The scope knows only one.
+        self._rows = (*rows_for("browser", web.has_login), *ANCHOR_ROWS)
         self._soft_404 = None if folder or web.settings.depth == 0 else Soft404(web)
         self._also_here: list[tuple[Url, str]] = []
         self.scope = web.scope
@@ -49,6 +54,8 @@ class CheckLinks(Policy):
         page = await self._ask(visit)
         if not page.failure and await self._is_soft_404(visit, page):
             self.soft_404s.add(url.key)
+        if page.is_ok and visit.is_start and self._settings.more_starts and self.is_on_site(url):
+            self._start_folders += (url.key.partition("?")[0].rpartition("/")[0] + "/",)
         if page.is_ok:
             self.log.add(record_of(visit, Outcome.NEW, page))
         if page.body or self._settings.order == "lifo":
@@ -58,6 +65,8 @@ class CheckLinks(Policy):
     def links_of(self, visit: Visit, page: Page) -> Links:
         key, is_page = visit.url.key, page.media_type in HTML_TYPES
         if not page.body or key in self.soft_404s or self._settings.depth == 0:
+            return Links()
+        if not self.is_on_site(visit.url):  # It was read for its fragments alone.
             return Links()
         if is_page and key not in self.walked:
             if reason := self._reason_to_leave(visit):
@@ -69,8 +78,10 @@ class CheckLinks(Policy):
         return Links(link for link in PageLinks(page, self.scope.rules) if type(link.target) is Url)
 
     def _reason_to_leave(self, visit: Visit) -> str | None:
-        if not self.scope.holds(visit.url):
+        if not self.scope.holds(visit.url) and not visit.url.key.startswith(self._start_folders):
             return "outside the start page's folder"
+        if self._folder and not self._folder.is_to_be_walked(visit.url):
+            return "not among the files given"
         if self._settings.depth is not None and visit.depth >= self._settings.depth:
             return PAST_DEPTH
         return PAST_MAX_PAGES if self._total_pages == self._settings.max_pages else None
@@ -81,17 +92,21 @@ class CheckLinks(Policy):
             is_public = self._settings.reach == "web" and url.host != "127.0.0.1"
             if self._folder and url.host in self.scope.hosts and not is_public:
                 return Page(Request(url), failure=Failure(Cause.OUTSIDE, "outside --base-url"))
-            return await web.fetch(Request(url), visit.referrer)
+            whole = Request(url, "GET", "", HTML_TYPES, self._rows, self._settings.max_size)
+            return await web.fetch(
+                whole if self._outside_fragments else Request(url), visit.referrer
+            )
 
-        request = Request(url, "GET", "", DOCUMENT_TYPES, self._rows, self._settings.max_size)
+        types = types_with_links(url)
+        request = Request(url, "GET", "", types, self._rows, self._settings.max_size)
         if self._folder:
             page = self._folder.answer(request)
             return await web.extract(page) if page.body else page
         if self._soft_404 and not visit.is_start:
             self._soft_404.probe()  # Beside the first links, so that no page waits for it.
-        if kind_of(url.path) == "binary":
+        if kind_of(url.path) == "binary" and not url.path.endswith(".svg"):
             page = await web.fetch(request._replace(headers=_FIRST_BYTE), visit.referrer)
-            if page.status == 206 and page.media_type not in DOCUMENT_TYPES:
+            if page.status == 206 and page.media_type not in types:
                 return page._replace(status=200)
             if page.status not in (206, *_DISLIKES_RANGES):
                 return page
