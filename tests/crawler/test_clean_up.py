@@ -75,7 +75,8 @@ def test_the_next_crawl_cleans_up_if_the_watcher_died_too(lab, stuck, serve):
     crawler = psutil.Process(stuck().pid)
     crawler.suspend()
     for process in [*crawler.children(recursive=True), crawler]:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # A tool may end when its script does.
+            process.kill()
     crawler.wait()
     assert any(name.startswith(".scratch") for name in lab.litter())
     lab.crawl(serve({"/": "page"}).url)
