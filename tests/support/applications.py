@@ -62,6 +62,7 @@ def dokuwiki(pages=WIKI_PAGES, private=False, settings=""):
                 "conf/acl.auth.php": f"* @ALL {0 if private else 1}\n* @user 16\n",
                 "conf/users.auth.php": users,
                 "conf/local.php": f"""<?php $conf['savedir'] = '{home}/data';
+                    $conf['auth_security_timeout'] = -1;  // Or a session outlives its user.
                     $conf['useacl'] = 1; $conf['superuser'] = '@admin'; $conf['indexdelay'] = 0;
                     $conf['updatecheck'] = $conf['dnslookups'] = 0; $conf['license'] = '';
                     {settings}""",
