@@ -23,7 +23,7 @@ run_python() {
 # An environment keeps a copy of the pyproject.toml that it was made from, and of TCPCRAWL_PYTHON.
 is_current() {
   local wanted made
-  [[ -x $1/bin/python && -x $1/bin/pip && -r $1/pyproject.toml ]] || return
+  [[ -x $1/bin/python && -x $1/bin/pip3 && -r $1/pyproject.toml ]] || return
   if [[ -n ${TCPCRAWL_PYTHON:-} ]]; then
     [[ -r $1/chosen-python && $(<"$1/chosen-python") == "$TCPCRAWL_PYTHON" ]] || return
   fi
@@ -108,7 +108,7 @@ build_from_source() {
 # Usage: install_with PYTHON PIP-OPTION. Exits on a failure that no other try would mend.
 install_with() {
   "$1" -m venv --clear "$folder" >&2 || exit
-  [[ -x $folder/bin/pip ]] ||
+  [[ -x $folder/bin/pip3 ]] ||
     complain "$folder is on a noexec disk; set XDG_CACHE_HOME to a folder on another" || exit
   "$1" - "$root/pyproject.toml" "$extra" >"$folder/requirements.txt" <<'PYTHON'
 import sys, tomllib
