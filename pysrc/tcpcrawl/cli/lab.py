@@ -11,9 +11,11 @@ from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import UsageError
 
 _EXAMPLES = """\
-  PROGRAM init lab1                      teacher: set the lab
-  PROGRAM serve                          student: serve the practice site
-  PROGRAM check .                        student: try the public items
+  PROGRAM serve                  student: serve the practice site
+  PROGRAM check .                student: try the public items
+  PROGRAM check . --site site    student: find the first slip on a site
+  PROGRAM init lab1              teacher: set the lab
+  PROGRAM verify lab1            teacher: look for mistakes in it
   PROGRAM grade all.zip --lab lab1 --out marks"""
 
 
@@ -58,22 +60,49 @@ class _SubcommandParser(ArgumentParser):
 def make_parser(program: str) -> Parser:
     parser = _LabParser(program)
 
-    init = parser.add("init", "write teacher/ and student/, or bring student/ up to date")
-    init.add_argument("folder", metavar="DIR", type=_path, help="where the lab goes")
-    init.add_argument("--stopwords", metavar="FILE", type=_path, help="your own stop words")
-    init.add_argument("--site", metavar="DIR", type=_path, help="your own practice site")
-
     serve = parser.add("serve", "serve the practice site, and show each request")
-    serve.add_argument("folder", metavar="DIR", type=_path, nargs="?", help="the lab, or a site")
-    serve.add_argument("--port", type=_port, default=0, help="(default: a free one)")
+    serve.add_argument(
+        "folder", metavar="DIR", type=_path, nargs="?", help="a lab's folder, or any site"
+    )
+    serve.add_argument(
+        "--port", type=_port, default=0, help="the port to listen on (default: a free one)"
+    )
 
-    check = parser.add("check", "try the public items on your own code")
+    check = parser.add("check", "try your own programs, and say what is wrong with them")
     check.add_argument(
         "folder", metavar="DIR", type=_path, nargs="?", default=".", help="your folder, or its zip"
     )
     check.add_argument("--item", help="try this item alone, and show all that happened")
-    check.add_argument("--seed", type=_seed, default="practice", help="picks names and words")
-    check.add_argument("--no-sandbox", action="store_true", help="even if this machine has one")
+    check.add_argument(
+        "--code", help="run the very case that you lost; your feedback has the command"
+    )
+    check.add_argument("--seed", type=_seed, help="try other made-up names and words")
+    check.add_argument(
+        "--site",
+        metavar="DIR",
+        type=_path,
+        help="run them on this site instead, and show where they first go wrong",
+    )
+    check.add_argument("--depth", type=_depth, help="how deep to crawl that site (default: 2)")
+    check.add_argument(
+        "--no-sandbox", action="store_true", help="use no sandbox, even if this machine has one"
+    )
+
+    init = parser.add("init", "start a lab, or update its student/ from its teacher/")
+    init.add_argument("folder", metavar="DIR", type=_path, help="the lab's folder")
+    init.add_argument("--stopwords", metavar="FILE", type=_path, help="use your own stop words")
+    init.add_argument("--site", metavar="DIR", type=_path, help="use your own practice site")
+    init.add_argument(
+        "--wording",
+        action="store_true",
+        help="copy the rules, hints and handout to teacher/, to reword or translate",
+    )
+
+    new_item = parser.add("new-item", "start an item of your own, and add it to the rubric")
+    verify = parser.add("verify", "grade your answer and an empty one, to find mistakes in a lab")
+    for each in (new_item, verify):
+        each.add_argument("folder", metavar="LAB", type=_path, help="the lab's folder")
+    new_item.add_argument("name", metavar="NAME", help="the item's name, such as page-titles")
 
     grade = parser.add("grade", "grade submissions, each in a sandbox")
     grade.add_argument(
@@ -81,27 +110,43 @@ def make_parser(program: str) -> Parser:
         metavar="SUBMISSION",
         type=_path,
         nargs="+",
-        help="a folder, a zip, or Moodle's zip of all",
+        help="one student's folder or archive, a folder of students, "
+        "or the download from Moodle, Canvas or GitHub Classroom",
     )
     grade.add_argument(
         "--lab",
         metavar="DIR",
         type=_path,
-        help="from init (default: as before in --out, or built in)",
+        help="the lab's folder (default: the lab last used with --out, or the built-in one)",
     )
     grade.add_argument(
-        "--only", metavar="NAME", action="append", help="grade this one of them alone"
+        "--only", metavar="NAME", action="append", help="grade only the submission of this name"
     )
-    grade.add_argument("--seed", type=_seed, help="in place of the lab's own")
+    grade.add_argument("--seed", type=_seed, help="use this seed in place of the lab's own")
+    grade.add_argument(
+        "--in-container",
+        action="store_true",
+        help="as root in a throwaway container, such as Gradescope's: "
+        "run one submission as an unprivileged user, with no sandbox",
+    )
 
     override = parser.add("override", "set a mark by hand, with a reason")
     override.add_argument("name", metavar="NAME", help="the submission, as in grades.csv")
-    override.add_argument("item", metavar="ITEM", help="an item, or 'score' for the whole")
-    override.add_argument("points", metavar="POINTS", type=_points)
-    override.add_argument("--reason", required=True, help="the student sees it")
+    override.add_argument(
+        "item",
+        metavar="ITEM",
+        help="an item; 'score' for the whole mark; "
+        "or 'cap' to release a mark that is held back, up to POINTS",
+    )
+    override.add_argument("points", metavar="POINTS", type=_points, help="a number, such as 2.5")
+    override.add_argument("--reason", required=True, help="why; the student sees it")
 
-    report = parser.add("report", "write the results again, with no new runs")
-    report.add_argument("--lab", metavar="DIR", type=_path, help="take its rubric's new points")
+    report = parser.add(
+        "report", "write the results again, after you have edited by-hand.csv or the rubric"
+    )
+    report.add_argument(
+        "--lab", metavar="DIR", type=_path, help="take this lab's new points and wording"
+    )
     for each in (grade, override, report):
         each.add_argument(
             "--out", metavar="DIR", type=_path, required=True, help="the results folder"
@@ -109,6 +154,15 @@ def make_parser(program: str) -> Parser:
     for each in (grade, report):
         each.add_argument(
             "--worksheet", metavar="FILE", type=_path, help="Moodle's grading worksheet, to fill in"
+        )
+        each.add_argument(
+            "--gradebook",
+            metavar="FILE",
+            type=_path,
+            help="Canvas's exported gradebook, to fill in",
+        )
+        each.add_argument(
+            "--assignment", metavar="TITLE", help="the gradebook's column, if it has several"
         )
     return parser
 
@@ -129,6 +183,12 @@ def _path(text: str) -> Path:
 def _port(text: str) -> int:
     if not re.fullmatch("[0-9]{1,5}", text) or int(text) > 65535:
         raise argparse.ArgumentTypeError(f"{text!r} is not a port, from 1 to 65535")
+    return int(text)
+
+
+def _depth(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,3}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a depth, like 0 or 2")
     return int(text)
 
 

@@ -1,88 +1,126 @@
-"""`lab grade`: a class, several at a time, and then alone what may have failed for lack of time."""
+"""`lab grade`: a class, several at a time, and then again what may have failed for lack of time."""
 
 import multiprocessing
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
-from functools import partial
-from pathlib import Path
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
-from tcpcrawl.lab.advice import advice_for
+from tcpcrawl.lab import archives
 from tcpcrawl.lab.examiner import Examiner
-from tcpcrawl.lab.names import seed_for
+from tcpcrawl.lab.items.trial import TimeOutError
 from tcpcrawl.lab.results.likeness import fingerprint_of
 from tcpcrawl.lab.results.record import Record
+from tcpcrawl.lab.running.job import Venue
 from tcpcrawl.lab.running.linux import die_with_parent
 from tcpcrawl.lab.running.supervisor import StartError
-from tcpcrawl.lab.sandbox import Sandbox
-from tcpcrawl.lab.sources import Source
-from tcpcrawl.lab.submission import PROGRAMS, Submission, load
+from tcpcrawl.lab.submission import HandIn, Submission, load
 from tcpcrawl.lab.teacher import Lab
+from tcpcrawl.lab.wording import PROGRAMS
 from tcpcrawl.wording import printable
 
 _AT_ONCE_ON_A_CORE = 2  # Part of each submission's time is spent waiting.
 
 
-class Grader(NamedTuple):
-    lab: Lab
-    secrets: list[Path]  # What no submission may see.
+class Graded(NamedTuple):
+    record: Record
+    files: bytes  # As a zip.
 
-    def grade_all(self, sources: list[Source]) -> Generator[Record, None, None]:
-        """Each record as soon as it is final."""
-        doubtful = []
-        workers = min(len(sources), _AT_ONCE_ON_A_CORE * len(os.sched_getaffinity(0)))
-        # Processes, since entering a sandbox's network takes a fork, which is unsafe with threads.
-        forking = multiprocessing.get_context("fork")
-        with ProcessPoolExecutor(workers, forking, initializer=die_with_parent) as pool:
-            futures = {pool.submit(self.grade, source): source for source in sources}
-            try:
-                for future in as_completed(futures):
-                    record = future.result()
-                    if any(outcome.depends_on_timing for outcome in record.outcomes.values()):
-                        doubtful.append((futures[future], record))
-                    else:
-                        yield record
-            finally:
-                pool.shutdown(cancel_futures=True)
-        for source, record in doubtful:
-            yield self.grade(source, record)
 
-    def grade(self, source: Source, earlier: Record | None = None) -> Record:
-        """Of an earlier try, only what timing may have cost is tried again."""
-        submission = load(source)
-        record = self._new_record(source, submission)
-        sandbox = Sandbox(self.lab.rubric.limits, self.secrets)
-        seed_of = partial(seed_for, self.lab.seed)
-        examiner = Examiner(submission, sandbox, self.lab.stop_words, seed_of)
-        settled = {
-            name: outcome
-            for name, outcome in (earlier.outcomes if earlier else {}).items()
-            if not outcome.depends_on_timing and not outcome.blocked_by
-        }
-        examiner.outcomes |= settled
+class Grader:
+    def __init__(self, lab: Lab, venue: Venue, granted: Mapping[str, Collection[str]]) -> None:
+        """`granted` has, for a submission, the basic jobs that the teacher has given points for."""
+        self._lab, self._venue, self._granted = lab.answered(venue), venue, granted
+
+    def grade_all(self, hand_ins: list[HandIn]) -> Generator[Graded, None, None]:
+        """Each as soon as it is final."""
+        cores, doubtful = len(os.sched_getaffinity(0)), []
+        for hand_in, graded in _each(
+            self.grade, [(each,) for each in hand_ins], _AT_ONCE_ON_A_CORE * cores
+        ):
+            if any(outcome.depends_on_timing for outcome in graded.record.outcomes.values()):
+                doubtful.append((hand_in, graded))
+            else:
+                yield graded
+        yield from (graded for _, graded in _each(self.try_again, doubtful, cores))
+
+    def grade(self, hand_in: HandIn) -> Graded:
+        submission = load(hand_in, self._lab.rubric.names)
+        record = self._new_record(hand_in, submission)
+        examiner = self._examiner(record, submission)
+        record.outcomes = examiner.outcomes
         try:
-            for name in self.lab.rubric.items:
-                examiner.outcome_of(name)
+            examiner.examine(self._lab.rubric.items)
+            record.conduct = examiner.conduct()
+            record.advice = examiner.advice()
         except StartError as error:
             record.problem = printable(f"the sandbox did not start: {error}")
-        record.outcomes = examiner.outcomes
-        for name, outcome in record.outcomes.items():
-            outcome.was_run_alone = bool(earlier and outcome.runs) and name not in settled
-        record.advice = advice_for(submission, record.outcomes.values())
-        return record
+        return Graded(record, archives.as_zip(submission.files))
 
-    def _new_record(self, source: Source, submission: Submission) -> Record:
-        missing = [program for program in PROGRAMS if program not in submission.programs]
+    def try_again(self, hand_in: HandIn, graded: Graded) -> Graded:
+        """One more time-out shows that it hangs by itself, so no more are waited for."""
+        outcomes = graded.record.outcomes
+        examiner = self._examiner(graded.record, load(hand_in, self._lab.rubric.names))
+        examiner.candidate.stops_at_time_out = True
+        with suppress(TimeOutError, StartError):
+            for name in [
+                name for name, each in outcomes.items() if each.depends_on_timing or each.blocked_by
+            ]:
+                outcomes[name].was_run_alone = not outcomes[name].blocked_by
+                outcomes[name] = examiner.outcome_of(name)
+                outcomes[name].was_run_alone = not outcomes[name].blocked_by
+        return graded
+
+    def try_blocked(self, record: Record, submission: Submission) -> None:
+        examiner = self._examiner(record, submission)
+        for name in self._lab.rubric.items:
+            if name in record.outcomes and record.outcomes[name].blocked_by:
+                record.outcomes[name] = examiner.outcome_of(name)
+
+    def _examiner(self, record: Record, submission: Submission) -> Examiner:
+        return Examiner(self._lab, submission, self._venue, self._granted.get(record.name, ()))
+
+    def _new_record(self, hand_in: HandIn, submission: Submission) -> Record:
+        lab = self._lab
+        missing = [lab.rubric.names[each] for each in PROGRAMS if each not in submission.programs]
         lack = f"it has no {' and no '.join(missing)}" if missing else ""
         return Record(
-            name=source.name,
-            source=printable(str(source.path)),
-            participant=source.participant and printable(source.participant),
+            name=hand_in.name,
+            source=printable(str(hand_in.path)),
+            participant=printable(hand_in.participant),
             sha256=submission.sha256,
-            seed=self.lab.seed,
-            limits=self.lab.rubric.limits._asdict(),
+            seed=lab.seed,
+            limits=lab.rubric.limits._asdict(),
+            platform=hand_in.platform,
+            handed_in=hand_in.handed_in,
+            is_late=hand_in.is_late,
+            terms=lab.digest,
             problem=printable(submission.problem or lack),
-            forgiven=list(map(printable, submission.forgiven)),
-            fingerprint=fingerprint_of(submission.scripts().values()),
+            forgiven=[
+                *dict.fromkeys(printable(lab.wording.spell(each)) for each in submission.forgiven)
+            ],
+            versions=[printable(lab.wording.spell(each)) for each in submission.versions],
+            fingerprint=fingerprint_of(submission.code().values()),
         )
+
+
+def _each(
+    work: Callable[..., Graded],
+    tasks: Sequence[tuple[Any, ...]],
+    at_once: int,
+) -> Iterator[tuple[HandIn, Graded]]:
+    if len(tasks) <= 1:
+        yield from ((task[0], work(*task)) for task in tasks)
+        return
+    # Processes, since entering a sandbox's network takes a fork, which is unsafe with threads.
+    forking = multiprocessing.get_context("fork")
+    with ProcessPoolExecutor(
+        min(len(tasks), at_once), forking, initializer=die_with_parent
+    ) as pool:
+        futures = {pool.submit(work, *task): task[0] for task in tasks}
+        try:
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)

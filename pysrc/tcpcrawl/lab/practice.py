@@ -1,17 +1,16 @@
 """`lab serve`: a folder on loopback, with a word on each request."""
 
-import mimetypes
 import socket
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
-from urllib.parse import quote
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.lab.request import BARE_LINE_FEEDS, Request
-from tcpcrawl.lab.server import Reply, Server, refusal
+from tcpcrawl.lab.request import Request
+from tcpcrawl.lab.server import LabServer, Manner, reply_from_folder
 from tcpcrawl.lab.submission import STARTER
+from tcpcrawl.lab.teacher import students_lab
 
 
 def site_in(folder: Path | None) -> Path:
@@ -25,29 +24,21 @@ def site_in(folder: Path | None) -> Path:
 
 
 def serve(site: Path, port: int, say: Callable[[str], None]) -> NoReturn:
+    lab = students_lab(site.parent)
+
     def report(request: Request) -> None:
         say(str(request))
         if request.has_bare_line_feeds:
-            say(f"  Note: {BARE_LINE_FEEDS}")
+            say(f"  Note: {lab.wording.say('bare-line-feeds')}")
+        if request.asks_to_keep_alive:
+            say(f"  Note: {lab.wording.say('no-connection-close')}")
 
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise CommandError(f"cannot listen on port {port}: {error.strerror}") from None
     say(f"Serving {site} until you press Ctrl-C. In another terminal, try:")
-    say(f"  ./crawler localhost:{listener.getsockname()[1]}/ 2")
-    server = Server(listener, partial(_reply_from, site.resolve()), report)
+    say(f"  ./{lab.rubric.names['crawler']} localhost:{listener.getsockname()[1]}/ 2")
+    server = LabServer(listener, partial(reply_from_folder, site.resolve()), report, Manner())
     while True:
         server.handle_events(0.5)
-
-
-def _reply_from(site: Path, path: str) -> Reply:
-    try:
-        file = (site / (path[1:] + "index.html" * path.endswith("/"))).resolve()
-        if not file.is_relative_to(site):  # Other users of the machine can connect too.
-            return refusal(403)
-        if file.is_dir():
-            return refusal(301, quote(path) + "/")
-        return Reply(file.read_bytes(), mimetypes.guess_type(file)[0] or "application/octet-stream")
-    except (OSError, ValueError, RuntimeError):
-        return refusal(404)

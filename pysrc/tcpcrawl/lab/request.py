@@ -7,21 +7,20 @@ from urllib.parse import unquote
 
 from tcpcrawl.wording import with_escapes
 
-BARE_LINE_FEEDS = (
-    r"Request lines end in \n alone. This server takes that, but today's Apache answers 400: "
-    r"end each line with \r\n."
-)
-
 
 @dataclass
 class Request:
     line: str
     method: str = ""
+    target: str = ""  # As it was sent.
     path: str = ""
     problem: str = ""
+    is_finished: bool = True
     has_bare_line_feeds: bool = False
+    asks_to_keep_alive: bool = False
     status: int = 0  # 0 until it is answered.
     is_cut_short: bool = False  # The client hung up with part of the reply unread.
+    was_waited_on: bool = False  # The client waited for a kept-alive connection to close.
 
     def __str__(self) -> str:
         remark = self.problem or ("reply not read to its end" if self.is_cut_short else "")
@@ -39,13 +38,24 @@ def parse(head: bytes) -> Request:
     request = Request(_shown(line), has_bare_line_feeds=bool(re.search(rb"(?<!\r)\n", head)))
     request.problem = _line_problem(line) or _header_problem(line, headers)
     if not request.problem:
-        request.method, target, _ = line.split()
-        request.path = _path_of(target)
+        request.method, request.target, version = line.split()
+        request.path = _path_of(request.target)
+        says_close = re.search(rb"(?im)^connection:.*close", head)
+        request.asks_to_keep_alive = version == "HTTP/1.1" and not says_close
     return request
 
 
+def make_sense_of(request: Request) -> None:
+    """Give a malformed request the method and the path that its writer meant."""
+    found = re.search(r"(?i)(GET|HEAD)\s*((?!HTTP/)[^\s\\]*)", request.line)
+    if found and not request.method:
+        request.method, request.target = found[1].upper(), found[2]
+        request.path = _path_of(re.sub(r"^[^/]*\.test\b", "", request.target))
+
+
 def unfinished(received: bytes) -> Request:
-    request = Request(_shown(received.decode("latin-1").strip().partition("\n")[0].rstrip()))
+    line = received.decode("latin-1").strip().partition("\n")[0].rstrip()
+    request = Request(_shown(line), is_finished=False)
     if rb"\r\n" in received or rb"\n" in received:
         request.problem = "it holds backslashes in place of line breaks: use printf, not echo"
     else:

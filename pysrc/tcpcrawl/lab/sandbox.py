@@ -13,11 +13,17 @@ from functools import partial
 from pathlib import Path
 
 from tcpcrawl import paths
-from tcpcrawl.lab.running.cures import INSTALL, cure_for
-from tcpcrawl.lab.running.gauges import breach_of
-from tcpcrawl.lab.running.job import Job, Limits, Started, Tree
-from tcpcrawl.lab.running.linux import listen_in_network_of
-from tcpcrawl.lab.running.supervisor import StartError, environment_for, files_for, supervising
+from tcpcrawl.lab.running.job import SANDBOX_USER, Job, Limits, Started, Tree
+from tcpcrawl.lab.running.linux import breach_of, listen_in_network_of
+from tcpcrawl.lab.running.sandbox_hints import INSTALL, hint_for
+from tcpcrawl.lab.running.supervisor import (
+    StartError,
+    environment_for,
+    files_for,
+    installed,
+    supervising,
+    witness_for,
+)
 from tcpcrawl.lab.running.tree import read_tree
 from tcpcrawl.lab.running.watch import run_job
 from tcpcrawl.lab.server import Reply
@@ -25,6 +31,7 @@ from tcpcrawl.lab.server import Reply
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _PATH = "/usr/local/bin:/usr/bin:/bin"
 _NOBODY = 65534
+_REAL = "/.real"  # Where the system is seen with no witness in front of any program.
 _SPARE_PROCESSES = 16  # The kernel's limit lies above ours, so that a breach can be seen and named.
 _ENTER = """tar -xmC / <&{archive} && exec {archive}<&- &&
   ulimit -c 0 -n 1024 -u {processes} -v {kilobytes} && exec "$@" """
@@ -37,24 +44,21 @@ def problem() -> str | None:
     if not shutil.which("bwrap"):
         return f"the sandbox needs bubblewrap, which is not installed; {INSTALL}"
     try:
-        run_job(Job(["true"], "/", {}, site={"/": Reply(b"")}), Sandbox(Limits()))
+        run_job(Job(["true"], "/", {}, site=lambda _: Reply(b"")), Sandbox(Limits()))
     except (StartError, OSError) as error:
-        return f"the sandbox cannot start ({error}). {cure_for(str(error))}"
+        return f"the sandbox cannot start ({error}). {hint_for(str(error))}"
     return None
 
 
 class Sandbox:
-    user = "student"
-    home = "/home/student"
+    user = SANDBOX_USER
+    home = f"/home/{user}"
 
     def __init__(self, limits: Limits, secrets: Iterable[str | Path] = ()) -> None:
         """`secrets` are hidden even if they lie among the system's programs, as tcpcrawl may."""
         self.limits = limits
-        self._covers = list(_covers_for([paths.ROOT, *secrets]))
+        self._hidden = _in_view([paths.ROOT, *secrets])
         self._disks = ("/tmp", "/var/tmp", "/dev/shm", self.home)
-
-    def hosts(self, own: str, other: str) -> tuple[str, str]:
-        return own, other
 
     @contextmanager
     def start(self, job: Job) -> Iterator[Started]:
@@ -64,18 +68,32 @@ class Sandbox:
                 stack.callback(os.close, descriptor)
                 return descriptor
 
-            archive = owned(_in_memory(_as_tar(files_for(job, self), f"/tmp/{self.user}")))
+            archive = owned(_in_memory(_as_tar(files_for(job, self), job.folders)))
             etc = {name: owned(_in_memory(text.encode())) for name, text in self._etc(job).items()}
+            # Over the program itself, so that its full path, a link or a copy leads there too.
+            watched = set(map(os.path.realpath, installed(job.watched, _PATH).values()))
+            witnesses = {
+                path: owned(_in_memory(witness_for(_REAL + path, self).encode()))
+                for path in watched
+                if path.startswith("/usr/")
+                and not any(map(Path(path).is_relative_to, self._hidden))
+            }
             info = owned(_in_memory(b""))
             # The kernel does not limit root's processes, so root grades as nobody.
             account = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
             supervisor = stack.enter_context(
                 supervising(
                     job,
-                    [*self._bwrap(job, etc, info), "bash", "-c", self._enter(archive), "lab"],
+                    [
+                        *self._bwrap(job, etc, witnesses, info),
+                        "bash",
+                        "-c",
+                        self._enter(archive),
+                        "lab",
+                    ],
                     env=environment_for(job, self, _PATH),
                     cwd="/",
-                    pass_fds=(archive, info, *etc.values()),
+                    pass_fds=(archive, info, *etc.values(), *witnesses.values()),
                     **(account if os.geteuid() == 0 else {}),
                 )
             )
@@ -103,7 +121,9 @@ class Sandbox:
             breach = partial(breach_of, self.limits, proc, disks)
             yield Started(supervisor, listener, breach, finish)
 
-    def _bwrap(self, job: Job, etc: dict[str, int], info: int) -> Iterator[str]:
+    def _bwrap(
+        self, job: Job, etc: dict[str, int], witnesses: dict[str, int], info: int
+    ) -> Iterator[str]:
         yield shutil.which("bwrap") or "bwrap"
         yield from ("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent")
         yield from ("--uid", "1000", "--gid", "1000", "--hostname", "lab", "--as-pid-1")
@@ -112,8 +132,15 @@ class Sandbox:
             is_link = os.path.islink(path)
             yield from ("--symlink", os.readlink(path)) if is_link else ("--ro-bind-try", path)
             yield path
-        yield from self._covers
-        yield from _covers_for(f"{each}/{name}" for each in _PATH.split(":") for name in job.banned)
+        banned = (f"{folder}/{name}" for folder in _PATH.split(":") for name in job.banned)
+        yield from _covers_for([*self._hidden, *_in_view(banned)])
+        if witnesses:
+            yield from ("--ro-bind", "/usr", f"{_REAL}/usr")
+            yield from _covers_for(
+                [each for each in self._hidden if each.startswith("/usr/")], _REAL
+            )
+        for path, descriptor in witnesses.items():
+            yield from ("--perms", "0755", "--ro-bind-data", str(descriptor), path)
         for name, descriptor in etc.items():
             yield from ("--file", str(descriptor), f"/etc/{name}")
         for disk in self._disks:
@@ -138,21 +165,26 @@ class Sandbox:
         )
 
 
-def _covers_for(secrets: Iterable[str | Path]) -> Iterator[str]:
-    """bwrap's options that put something empty over each path that would be in view."""
+def _in_view(secrets: Iterable[str | Path]) -> list[str]:
+    """Those that lie among the system's programs, and not inside one another."""
     real = {Path(path).resolve() for path in secrets}
     in_view = {path for path in real if path.exists() and any(map(path.is_relative_to, _SYSTEM))}
-    for path in (str(each) for each in in_view if in_view.isdisjoint(each.parents)):
+    return [str(path) for path in in_view if in_view.isdisjoint(path.parents)]
+
+
+def _covers_for(secrets: list[str], root: str = "") -> Iterator[str]:
+    """bwrap's options that put something empty over each path."""
+    for path in secrets:
         if os.path.isdir(path):
-            yield from ("--tmpfs", path, "--remount-ro", path)
+            yield from ("--tmpfs", root + path, "--remount-ro", root + path)
         else:
-            yield from ("--ro-bind", "/dev/null", path)
+            yield from ("--ro-bind", "/dev/null", root + path)
 
 
-def _as_tar(files: dict[str, bytes], empty_folder: str) -> bytes:
+def _as_tar(files: dict[str, bytes], folders: Iterable[str]) -> bytes:
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT) as archive:
-        for path, content in {empty_folder: None, **files}.items():
+        for path, content in {**dict.fromkeys(folders), **files}.items():
             member = tarfile.TarInfo(path[1:])
             member.type = tarfile.DIRTYPE if content is None else tarfile.REGTYPE
             member.mode, member.size = 0o755, len(content or b"")

@@ -1,11 +1,11 @@
-"""Every item that a rubric can name."""
+"""The items that are written in Python. Those in ready/ are folders, as a teacher's own are."""
 
-from tcpcrawl.lab.items import conduct, outgoing, saving, tokenizing, walking
-from tcpcrawl.lab.items.item import Item
+from tcpcrawl.lab.items import general, outgoing, realistic, saving, tokenizing, walking
+from tcpcrawl.lab.items.trial import Item
 
 ITEMS = {
     each.name: each
-    for module in (saving, walking, tokenizing, outgoing, conduct)
+    for module in (saving, walking, tokenizing, outgoing, realistic, general)
     for each in vars(module).values()
     if isinstance(each, Item)
 }

@@ -1,63 +1,83 @@
 """The analyzer's second option, on prepared pages."""
 
+import posixpath
 import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-from tcpcrawl.lab.items.item import item
-from tcpcrawl.lab.items.trial import Trial, expect, links, listed, page
+from tcpcrawl.lab.items.trial import LINK_LIST, Mismatch, Trial, item, links, listed, page, unless
+from tcpcrawl.lab.running.job import ProgramRun
+from tcpcrawl.lab.wording import Phrase
 
-OPTION = "show-outgoing-links"
-
-
-def _report(trial: Trial, saved: dict[str, str]) -> list[str]:
-    return trial.result(trial.analyze([OPTION], saved), "outgoinglinks.txt")
-
-
-def _expect_line(lines: list[str], path: str, *targets: str) -> None:
-    """Names and links may stand as written or in full, and in any order."""
-    halves = (map(str.strip, line.partition("->")[::2]) for line in lines if "->" in line)
-    rests = [rest for name, rest in halves if name.rpartition("/")[2] == path.rpartition("/")[2]]
-    found = re.split(r"[\s,]+", rests[0]) if len(rests) == 1 else []
-    ends = [target.removeprefix("http://").rstrip("/") for target in targets]
-    expect(
-        all(any(link.rstrip("/").endswith(end) for link in found) for end in ends),
-        f"{path} -> {', '.join(targets)}",
-        "\n".join(lines[:12]) or "an empty file",
-    )
+OPTION, RESULT = "show-outgoing-links", "outgoinglinks.txt"
 
 
-@item(
-    rule="For every saved .html or .htm file, write one line to /tmp/$USER/outgoinglinks.txt: its "
-    'name, " -> ", and the href of its <a> tags, with commas between.',
-    hint="find reaches the subfolders, and paste -s -d , joins lines.",
-)
+class LinkList(NamedTuple):
+    run: ProgramRun
+    lines: list[str]
+
+    def lines_for(self, path: str) -> list[str]:
+        """A page's name may stand alone or with its folders."""
+        name = re.escape(posixpath.basename(path))
+        return [line for line in self.lines if re.match(rf"(\S*/)?{name}\s*(->|:|\s|$)", line)]
+
+    def links_of(self, path: str) -> list[str]:
+        rests = (line.partition(posixpath.basename(path))[2] for line in self.lines_for(path))
+        return [link for rest in rests for link in re.split(r"[\s,]+|->", rest) if link]
+
+    def lacks(self, path: str, *targets: str) -> Mismatch | None:
+        """Links may stand as written or in full, with or without their #part, and in any order."""
+        found = [link.partition("#")[0].rstrip("/") for link in self.links_of(path)]
+        ends = [re.sub(r"^(https?:/|[./]*/)|/?(#.*)?$", "", target) for target in targets]
+        is_right = all(any(f"/{link}".endswith(end) for link in found) for end in ends)
+        return unless(is_right, f"{path} -> {', '.join(targets)}", self.shown)
+
+    def mentions(self, *targets: str) -> Mismatch | None:
+        extra = [each for each in targets if posixpath.basename(each) in "\n".join(self.lines)]
+        return unless(not extra, Phrase("no-mention-of", links=listed(extra)), self.shown)
+
+    @property
+    def shown(self) -> Phrase | str:
+        return "\n".join(self.lines[:12]) or Phrase("nothing")
+
+
+def list_links(trial: Trial, saved: Mapping[str, str], **extras: Any) -> LinkList:
+    run = trial.analyze([trial.option(OPTION)], saved, **extras)
+    return LinkList(run, trial.result(run, RESULT) or [])
+
+
+@item("outgoing", lesson="outgoing")
 def outgoing_links(trial: Trial) -> None:
-    beside, away, abroad = trial.pages(3)
+    beside, away, abroad, deep, other = trial.pages(5)
     targets = {
         "index.html": [f"http://{trial.word()}.test/{abroad}", beside],
-        f"{trial.word()}/{trial.word()}.htm": [away],
+        f"{trial.word()}/{deep}": [away],
+        f"{trial.word()}.htm": [other],
     }
-    lines = _report(trial, {path: page(links(*each)) for path, each in targets.items()})
-    for path, each in targets.items():
-        _expect_line(lines, path, *each)
+    result = list_links(trial, {path: page(links(*each)) for path, each in targets.items()})
+    for title, path, weight in zip(("links", "subfolder", "htm"), targets, (3, 1, 1), strict=True):
+        trial.check(title, result.lacks(path, *targets[path]), weight)
+    if not any(map(result.links_of, targets)):
+        return
+    lines = result.lines_for("index.html")
+    expected = f"index.html -> {', '.join(targets['index.html'])}"
+    wrong_form = unless(len(lines) == 1 and "->" in lines[0], expected, result.shown)
+    trial.check("form", trial.misplaced(result.run, RESULT) or wrong_form)
 
 
-@item(
-    rule="List only links that lead to another web page: http://example.org/x and schedule.html "
-    "do, syllabus.pdf does not.",
-    hint="Take <a> tags only, and leave out endings like .pdf. A page may have no ending.",
-    needs=("outgoing-links",),
-)
+@item("outgoing", LINK_LIST, "outgoing")
 def outgoing_pages_only(trial: Trial) -> None:
-    site = f"http://{trial.word()}.test"
-    pages = [f"{site}/{trial.word()}", f"{site}/~{trial.word()}/", *trial.pages(1)]
-    files = [f"{trial.word()}.pdf", f"{site}/{trial.word()}.png"]
-    style, in_notes = f"{trial.word()}.css", f"{trial.word()}.html"
+    site, (plain, in_notes) = f"http://{trial.word()}.test", trial.pages(2)
+    bare = [f"{site}/{trial.word()}", f"{site}/~{trial.word()}/"]
+    near, far, style = f"{trial.word()}.pdf", f"{site}/{trial.word()}.png", f"{trial.word()}.css"
+    head = f'<link href="{style}" rel="stylesheet">'
     saved = {
-        "index.html": page(links(*pages, *files), head=f'<link href="{style}" rel="stylesheet">'),
+        "index.html": page(links(*bare, plain, near, far), head=head),
         f"{trial.word()}.html": page(),
         f"{trial.word()}.txt": links(in_notes),
     }
-    lines = _report(trial, saved)
-    _expect_line(lines, "index.html", *pages)
-    extra = [link for link in (*files, style, in_notes) if link.rpartition("/")[2] in str(lines)]
-    expect(not extra, f"no mention of {listed(extra)}", "\n".join(lines[:12]))
+    result = list_links(trial, saved)
+    if trial.check("files", result.lacks("index.html", plain) or result.mentions(near)):
+        trial.check("outside-files", result.mentions(far))
+        trial.check("no-ending", result.lacks("index.html", *bare))
+        trial.check("other-sources", result.mentions(style, in_notes))

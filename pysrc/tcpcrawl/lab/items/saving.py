@@ -1,128 +1,151 @@
 """What the crawler writes."""
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from tcpcrawl.lab.items.item import CRAWLER_WORKS, item
-from tcpcrawl.lab.items.trial import Trial, expect, links, listed, page
-from tcpcrawl.lab.items.walking import asked_for, expect_requests
-from tcpcrawl.lab.running.job import Run
+from tcpcrawl.lab.items.trial import CRAWLER, Mismatch, Pages, Trial, item, listed, page, unless
+from tcpcrawl.lab.items.walking import ANY_METHOD, asked_for, missing, requests_in_words
+from tcpcrawl.lab.running.job import ProgramRun
 from tcpcrawl.lab.server import Reply, refusal
+from tcpcrawl.lab.wording import Phrase
+
+BROKEN = "brokenurls.txt"
 
 
-def _files_with(word: str, run: Run) -> list[str]:
+def files_with(trial: Trial, run: ProgramRun, word: str) -> list[str]:
     """Wherever they lie: the place is the business of saved-tree alone."""
-    found = [path for path, content in run.made.items() if word.encode() in (content or b"")]
-    return [path for path in found if "/data/" in path] or found
+    files = run.results | run.made
+    found = [path for path, content in files.items() if word.encode() in (content or b"")]
+    return [path for path in found if f"/{trial.names['data']}/" in path] or found
 
 
-def _expect_saved(trial: Trial, run: Run, path: str, word: str) -> None:
-    expect_requests(run, path)
-    instead = f"none; it wrote {trial.shown(run.files)}"
-    expect(_files_with(word, run), f"a file with the text of /{path}", instead)
+def copies_with(trial: Trial, run: ProgramRun, word: str) -> list[bytes]:
+    return [(run.results | run.made)[path] or b"" for path in files_with(trial, run, word)]
 
 
-def expect_a_saved_page(trial: Trial, banned: tuple[str, ...] = ()) -> None:
-    """Either of two will do, since a crawler may stumble over a name for "/", or over links."""
+def unsaved(trial: Trial, run: ProgramRun, path: str, word: str) -> Mismatch | None:
+    """`word` stands in the page at `path`, and in no other."""
+    files = [trial.as_typed(file) + " (0 bytes)" * (not run.made[file]) for file in run.files]
+    return missing(run, path) or unless(
+        files_with(trial, run, word),
+        Phrase("a-copy-of", path=f"/{path}"),
+        Phrase("no-such-file", files=listed(files)),
+    )
+
+
+def broken_urls(trial: Trial, run: ProgramRun) -> list[str]:
+    """A crawler may well look for robots.txt, and find none."""
+    return [line for line in trial.result(run, BROKEN) or [] if not line.endswith("/robots.txt")]
+
+
+def _visit(trial: Trial, pages: Pages, others: Mapping[str, str] = {}) -> ProgramRun:
+    """A crawler that follows no link is started at each page, and its runs are added up."""
+    if trial.dialect.link:
+        return trial.crawl({"": page(trial.links(*pages)), **pages, **others})
+    whole = ProgramRun()
+    for path in pages:
+        run = trial.crawl({**pages, **others}, url=trial.url(path))
+        whole.requests += run.requests
+        for tree, new in ((whole.made, run.made), (whole.results, run.results)):
+            for file, content in new.items():
+                tree[file] = None if content is None else (tree.get(file) or b"") + content
+    return whole
+
+
+def crawl_two_pages(trial: Trial, **extras: Any) -> tuple[ProgramRun, Mismatch | None]:
+    """Either saved will do, since a crawler may stumble over a name for "/", or over links."""
     word, (second,) = trial.word(), trial.pages(1)
-    run = trial.crawl({"": page(word, links(second)), second: page(word)}, banned=banned)
-    _expect_saved(trial, run, "", word)
+    run = trial.crawl({"": page(word, trial.links(second)), second: page(word)}, **extras)
+    return run, unsaved(trial, run, "", word)
 
 
-@item(
-    rule="Connect to the host of URL, ask for the page over HTTP, and save it.",
-    hint=r"exec 5<>/dev/tcp/$host/$port; printf 'GET %s HTTP/1.1\r\nHost: %s\r\n"
-    r"Connection: close\r\n\r\n' $path $host >&5; then read from &5.",
-)
+@item("walk", lesson="connect")
 def first_page(trial: Trial) -> None:
-    expect_a_saved_page(trial)
+    run, mismatch = crawl_two_pages(trial)
+    trial.check("asks", missing(run, ""))
+    trial.check("saves", mismatch)
 
 
-@item(
-    rule="Save each page as /tmp/$USER/data/HOST/PATH, in the same tree of folders as on the "
-    "server.",
-    hint='Make the folders first: mkdir -p "${file%/*}".',
-    needs=CRAWLER_WORKS,
-)
+@item("saving", CRAWLER)
 def saved_tree(trial: Trial) -> None:
     outer, inner, name = trial.words(3)
-    paths = [f"{name}.html", f"{outer}/{name}.html", f"{outer}/{inner}/{name}.html"]
-    words = dict(zip(paths, trial.words(3), strict=True))
-    run = trial.crawl({"": page(links(*paths))} | {path: page(words[path]) for path in paths})
-    host = re.escape(trial.saved_folder) + r"([:_-]\d+)?"  # With the port or without it.
-    for path, word in words.items():
-        _expect_saved(trial, run, path, word)
-        files = _files_with(word, run)
-        expect(
-            any(re.fullmatch(f"{host}/{re.escape(path)}", file) for file in files),
+    top, *deep = paths = [f"{name}.html", f"{outer}/{name}.html", f"{outer}/{inner}/{name}.html"]
+    other = trial.pages(1)[0]  # Its name is its own, so no other page can overwrite it.
+    words = dict(zip([other, *paths], trial.words(4), strict=True))
+    run = _visit(trial, {path: page(word) for path, word in words.items()})
+
+    def misplaced(path: str, folder: str) -> Mismatch | None:
+        files = files_with(trial, run, words[path])
+        return unsaved(trial, run, path, words[path]) or unless(
+            any(re.fullmatch(f"{folder}/{re.escape(path)}", file) for file in files),
             trial.shown([f"{trial.saved_folder}/{path}"]),
             trial.shown(files),
         )
 
+    # With the port or without it.
+    trial.check("place", misplaced(other, re.escape(trial.saved_folder) + r"([:_-]\d+)?"))
+    trial.check("tree", next(filter(None, (misplaced(p, ".*") for p in (*deep, top))), None), 2)
 
-@item(
-    rule="A saved file holds the whole page, and none of the HTTP headers.",
-    hint=r"The head ends at the first empty line, which reads \r\n. Keep all after it.",
-    needs=CRAWLER_WORKS,
-)
+
+@item("saving", CRAWLER, "cutting-off-the-head")
 def no_headers(trial: Trial) -> None:
     first, second, third = trial.words(3)
     body = page(first, "", second, "", third)
     run = trial.crawl({"": body})
     # A copy that is not cleaned away is the business of no-litter.
-    copies = [run.made[path] or b"" for path in _files_with(third, run) or _files_with(first, run)]
-    expect(
-        any(copy.split() == body.encode().split() for copy in copies),
-        body,
-        b"".join(copies[:1])[:600].decode(errors="replace") or "no file",
-    )
+    copies = copies_with(trial, run, third) or copies_with(trial, run, first)
+    bare = [copy for copy in copies if not re.search(rb"(?m)^(HTTP/1|[\w-]+: )", copy)]
+    got = b"".join((bare or copies)[:1])[:600].decode(errors="replace") or Phrase("nothing")
+    if trial.check("no-head", unless(bare, body, got), 2, *["headers-left-in"] * bool(copies)):
+        is_whole = any(copy.split() == body.encode().split() for copy in bare)
+        trial.check("whole", unless(is_whole, body, got))
 
 
-@item(
-    rule="Save HTML and text (text/html and text/plain), but no images, PDFs or other such files.",
-    hint="Read the Content-Type header before you save. It may go on, as in '; charset=utf-8'.",
-    needs=CRAWLER_WORKS,
-)
+@item("saving", CRAWLER, "fetch")
 def content_types(trial: Trial) -> None:
-    wanted = {"html": "text/html; charset=utf-8", "txt": "text/plain"}
-    unwanted = {"png": "image/png", "pdf": "application/pdf"}
-    words = {ending: trial.word() for ending in wanted | unwanted}
-    paths = {ending: f"{trial.word()}.{ending}" for ending in words}
-    site = {
-        paths[ending]: Reply(f"{words[ending]}\n".encode(), type)
-        for ending, type in (wanted | unwanted).items()
+    types = {
+        "htm": "text/html",
+        "html": "text/html; charset=utf-8",
+        "txt": "text/plain",
+        "png": "image/png",
+        "pdf": "application/pdf",
     }
-    run = trial.crawl({"": page(links(*site)), **site})
-    for ending in wanted:
-        _expect_saved(trial, run, paths[ending], words[ending])
-    for ending, type in unwanted.items():
+    words = {ending: trial.word() for ending in types}
+    paths = {ending: f"{trial.word()}.{ending}" for ending in types}
+    plain = paths["htm"] = f"{paths['htm']}l"
+    run = _visit(trial, {paths[e]: Reply(page(words[e]).encode(), types[e]) for e in types})
+    if lost := unsaved(trial, run, plain, words["htm"]):
+        trial.check("html", lost)
+        return
+    trial.check("html", unsaved(trial, run, paths["html"], words["html"]), 1, "exact-type")
+    trial.check("text", unsaved(trial, run, paths["txt"], words["txt"]))
+    for ending in ("png", "pdf"):
         kept = [path for path in run.made if path.endswith(f"/{paths[ending]}")]
-        expect(not kept, f"no copy of /{paths[ending]}, which is {type}", trial.shown(kept))
+        expected = Phrase("no-copy-of", path=f"/{paths[ending]}", type=types[ending])
+        trial.check(ending, unless(not kept, expected, trial.shown(kept)), 2)
 
 
-@item(
-    rule="A URL whose status is not 200 is broken. List each in /tmp/$USER/brokenurls.txt, one "
-    "HOST/PATH a line, without http://.",
-    hint="The status is the second word of the reply's first line. Not only 404 is broken.",
-    needs=CRAWLER_WORKS,
-)
+@item("saving", CRAWLER, "fetch")
 def broken_list(trial: Trial) -> None:
-    good, missing, forbidden, moved, target = trial.pages(5)
-    run = trial.crawl(
-        {
-            "": page(links(missing, good, forbidden, moved)),
-            good: page(),
-            forbidden: refusal(403),
-            moved: refusal(301, f"http://{trial.host}/{target}"),
-            target: page(),
-        }
-    )
-    lines = trial.result(run, "brokenurls.txt", "brokenurl.txt")
-    name = trial.host.partition(":")[0]
-    found = {line.replace(trial.host, name).replace(f"{name}:80/", f"{name}/") for line in lines}
-    is_listed = f"{name}/{moved}" in found or target not in asked_for(run)  # Or it is followed.
-    wanted = [missing, forbidden] + [moved] * is_listed
-    expect(
-        found == {f"{name}/{path}" for path in wanted},
-        listed([f"{trial.host}/{path}" for path in wanted]),
-        listed(lines),
-    )
+    good, absent, forbidden, moved, target = trial.pages(5)
+    pages: Pages = {
+        absent: refusal(404),
+        good: page(),
+        forbidden: refusal(403),
+        moved: refusal(301, f"http://{trial.host}/{target}"),
+    }
+    run = _visit(trial, pages, {target: page()})
+    lines = broken_urls(trial, run)
+    is_followed = target in asked_for(run) and moved not in str(lines)
+    wanted = [absent, forbidden] + [moved] * (not is_followed)
+    expected = listed([f"{trial.host}/{path}" for path in wanted])
+    got = listed(lines) if absent in asked_for(run, ANY_METHOD) else requests_in_words(run)
+
+    found = [path for path in wanted if path in str(lines)]
+    if trial.check("not-found", unless(absent in found, expected, got), 3):
+        trial.check("other-status", unless(found == wanted, expected, got), 2)
+        plain = {re.sub(r"(:80)?/+", "/", line) for line in lines}
+        is_plain = plain == {f"{trial.host}/{path}" for path in found}
+        spellings = [BROKEN] + ["brokenurl.txt"] * (trial.names[BROKEN] == BROKEN)
+        trial.check("form", trial.misplaced(run, *spellings) or unless(is_plain, expected, got), 2)

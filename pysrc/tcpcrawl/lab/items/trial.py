@@ -1,160 +1,325 @@
-"""What an item has to work with: words from its seed, and ways to run the two programs."""
+"""What an item has to work with: words from its seed, ways to run the two programs, and checks."""
 
+import math
 import posixpath
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from tcpcrawl.lab.names import Names
-from tcpcrawl.lab.running.job import Job, Run, Venue
+from tcpcrawl.lab.running.job import Job, Limits, ProgramRun, Venue
 from tcpcrawl.lab.running.watch import run_job
-from tcpcrawl.lab.server import Reply
+from tcpcrawl.lab.server import Manner, Reply, Site, reply_from_pages
 from tcpcrawl.lab.submission import Submission
+from tcpcrawl.lab.wording import Phrase
 from tcpcrawl.wording import shell_word
 
-Site = Mapping[str, str | Reply]  # By path, without the first slash. Text is an HTML page.
+Pages = Mapping[str, str | Reply]  # By path, without the first slash. Text is an HTML page.
 PLENTY = 6  # A depth that no site reaches, so that a wrong count of levels does not matter.
 _LONGEST_LINE = 1000
+_SHORT_PATIENCE = 1.5  # Seconds with no request, for a program that has shown that it hangs.
+# A setting in a script or in a file of the student's own, as in URL="www.example.org".
+_SETTING = r"(?im)^((?:export |readonly )?\w*(?:{})\w* *= *)[\"']?{}[\"']?[ \t]*(?=#|$)"
 
 
-class Miss(Exception):  # noqa: N818  It is a finding, not an error.
-    def __init__(self, expected: str, got: str) -> None:
-        self.expected, self.got = expected, got
+class Terms(NamedTuple):
+    """All that decides a case, apart from its item and its seed."""
+
+    limits: Limits
+    names: Mapping[str, str]
+    stop_words: Sequence[str]
+    results: Sequence[str]  # Files that a lab's own items ask for.
+
+
+class Dialect(NamedTuple):
+    """The calls that a submission understands, and the slips that are made up for. See probe.py."""
+
+    way: str = "arguments"  # In which the crawler takes URL and DEPTH.
+    url: str = "{host}/"
+    link: str = "{relative}"  # Empty if it follows no link.
+    filename: str = "{results}/{data}/{host}/{path}"
+    dashes: str = ""  # In front of the analyzer's options.
+    allowances: frozenset[str] = frozenset()
+
+    def allowing(self, allowance: str) -> "Dialect":
+        return self._replace(allowances=self.allowances | {allowance})
+
+
+class TimeOutError(Exception):
+    """For a caller that wants no more runs after one that is out of time."""
+
+
+@dataclass
+class Candidate:
+    """A submission, where it runs, and how it has behaved so far."""
+
+    submission: Submission
+    venue: Venue
+    terms: Terms
+    stops_at_time_out: bool = False
+    time_outs: int = 0
 
 
 class Attempt(NamedTuple):
+    program: str
     call: str
     given: dict[str, bytes]  # The site, or the prepared files.
-    run: Run
+    run: ProgramRun
 
 
-def expect(is_so: object, expected: str, got: str) -> None:
-    if not is_so:
-        raise Miss(expected, got)
+class Mismatch(NamedTuple):
+    expected: Phrase | str
+    got: Phrase | str
+
+
+class Verdict(NamedTuple):
+    title: str | Phrase  # A key among the item's texts, or a phrase.
+    mismatch: Mismatch | None
+    weight: float
+    attempt: int | None  # Its place in the trial's attempts.
+    suspects: Sequence[str]  # Names in causes.py.
+
+
+class Item(NamedTuple):
+    """One thing that the lab asks for. Its rule and its hint are in the wording."""
+
+    name: str
+    judge: Callable[["Trial"], None]
+    section: str  # Of the handout.
+    needs: tuple[str, ...] = ()  # It is tried only if one of these basic jobs works at all.
+    lesson: str = ""  # An anchor in the tutorial.
+
+
+CRAWLER, TOKENIZER, LINK_LIST = ("first-page",), ("words",), ("outgoing-links",)
+BASIC_JOBS = CRAWLER + TOKENIZER + LINK_LIST
+
+
+def item(
+    section: str, needs: tuple[str, ...] = (), lesson: str = ""
+) -> Callable[[Callable[["Trial"], None]], Item]:
+    return lambda judge: Item(judge.__name__.replace("_", "-"), judge, section, needs, lesson)
+
+
+def unless(is_right: object, expected: Phrase | str, got: Phrase | str) -> Mismatch | None:
+    return None if is_right else Mismatch(expected, got)
+
+
+def over_the_limit(run: ProgramRun) -> Mismatch | None:
+    return unless(not run.breach, Phrase("within-limits"), Phrase("stopped", why=run.breach))
 
 
 def page(*lines: str, head: str = "") -> str:
     """Laid out as plainly as can be, so that only what an item adds can go wrong."""
     heading = ["<head>", head, "</head>"] if head else []
-    return "\n".join(["<html>", *heading, "<body>", *lines, "</body>", "</html>", ""])
+    return "\n".join(
+        ["<!DOCTYPE html>", "<html>", *heading, "<body>", *lines, "</body>", "</html>", ""]
+    )
 
 
 def links(*targets: str) -> str:
     return "\n".join(f'<a href="{target}">link</a>' for target in targets)
 
 
-def listed(things: Sequence[str]) -> str:
-    return ", ".join(things[:12]) + ", ..." * (len(things) > 12) if things else "nothing"
+def listed(things: Sequence[str]) -> Phrase | str:
+    return ", ".join(things[:12]) + ", ..." * (len(things) > 12) or Phrase("nothing")
+
+
+def lines_of(content: bytes | None) -> list[str]:
+    lines = (content or b"").decode(errors="replace").split("\n")
+    return [line.strip()[:_LONGEST_LINE] for line in lines if line.strip()]
 
 
 class Trial(Names):
-    def __init__(
-        self, seed: str, stop_words: Sequence[str], submission: Submission, venue: Venue
-    ) -> None:
-        super().__init__(seed, stop_words)
-        self.submission = submission
-        self.stop_words = list(stop_words)
-        self.host, self.other_host = venue.hosts(*(f"www.{word}.test" for word in self.words(2)))
-        self.results = f"/tmp/{venue.user}"
+    def __init__(self, seed: str, candidate: Candidate, dialect: Dialect) -> None:
+        super().__init__(seed, candidate.terms.stop_words)
+        self.candidate, self.dialect = candidate, dialect
+        self.names = candidate.terms.names
+        self.stop_words = list(candidate.terms.stop_words)
+        self.host, self.other_host = (f"www.{word}.test" for word in self.words(2))
+        self.results = f"/tmp/{candidate.venue.user}"
+        self.saved_folder = f"{self.results}/{self.names['data']}/{self.host}"
         self.attempts: list[Attempt] = []
-        self.depends_on_timing = False
-        self._venue = venue
+        self.verdicts: list[Verdict] = []
 
-    def crawl(self, site: Site, depth: object = PLENTY, url: str = "", **extras: Any) -> Run:
+    def check(
+        self, title: str | Phrase, mismatch: Mismatch | None, weight: float = 1, *suspects: str
+    ) -> bool:
+        """The item's points are shared among its checks. Leave out one that cannot be judged."""
+        attempt = len(self.attempts) - 1 if self.attempts else None
+        self.verdicts.append(Verdict(title, mismatch, weight, attempt, suspects))
+        return not mismatch
+
+    def url(self, path: str = "") -> str:
+        """In the form that this crawler takes."""
+        start = self.dialect.url.format(host=self.host)
+        return f"{start.partition(self.host)[0]}{self.host}/{path}" if path else start
+
+    def href(self, path: str, folder: str = "") -> str:
+        """A link from a page in `folder`, in a form that this crawler follows."""
+        form = self.dialect.link or "{relative}"
+        return form.format(relative=path, path=folder + path, host=self.host)
+
+    def links(self, *paths: str, folder: str = "") -> str:
+        return links(*(self.href(path, folder) for path in paths))
+
+    def filename(self, path: str) -> str:
+        """A saved page, in the form that this analyzer takes."""
+        places = {"results": self.results, "data": self.names["data"], "host": self.host}
+        return self.dialect.filename.format(path=path, **places)
+
+    def option(self, name: str) -> str:
+        return self.dialect.dashes + self.names[name]
+
+    def crawl(
+        self, site: Pages | Site, depth: object = PLENTY, url: str = "", **extras: Any
+    ) -> ProgramRun:
         """The handout offers three ways to take URL and DEPTH, so they are given in all three."""
-        settings = {"URL": url or f"{self.host}/", "DEPTH": str(depth)}
-        text = "".join(f"{name}={value}\n" for name, value in settings.items())
+        url, depth, way = url or self.url(), str(depth), self.dialect.way
+        file = self.names["crawler.conf"]
+        calls = {"arguments": [url, depth], "file": [file], "options": ["-u", url, "-d", depth]}
+        own_files = {file: f"URL={url}\nDEPTH={depth}\n".encode()}
+        extras |= {"variables": {"URL": url, "DEPTH": depth}}
+        extras |= {"typed": f"{url}\n{depth}\n"} if way == "typed" else {}
+        edits = [
+            ("url|host|site|server", r"[\w.:/~-]*\w[.:]\w[\w.:/~-]*|localhost", url),
+            ("depth", r"\d+", depth),
+        ]
+        return self.run(
+            "crawler",
+            calls.get(way, []),
+            site,
+            beside=own_files,
+            edits=edits * (way == "edited"),
+            **extras,
+        )
 
-        def run_with(arguments: list[str]) -> Run:
-            job = self._job("crawler", arguments, site)
-            job.files[f"{job.folder}/crawler.conf"] = text.encode()
-            given = {path: reply.body for path, reply in job.site.items()}
-            return self._run(replace(job, variables=settings, **extras), given)
+    def analyze(self, arguments: list[str], saved: Mapping[str, str], **extras: Any) -> ProgramRun:
+        return self.run(
+            "analyzer", arguments, saved={p: saved[p].encode() for p in saved}, **extras
+        )
 
-        # A crawler that reads the variables or the file may refuse other arguments.
-        calls = [list(settings.values()), [], ["crawler.conf"]]
-        _, run = self.first_taken(calls, run_with, lambda run: bool(run.requests) or not run.status)
+    def run(
+        self,
+        program: str,
+        arguments: list[str],
+        site: Pages | Site | None = None,
+        saved: Mapping[str, bytes] = {},
+        earlier: Mapping[str, bytes | None] = {},
+        beside: Mapping[str, bytes] = {},
+        edits: Sequence[tuple[str, str, str]] = (),
+        **extras: Any,
+    ) -> ProgramRun:
+        """`saved` is put in the host's folder, as if a crawler had been at work.
+
+        `earlier` is what a run has left in /tmp/$USER, and `beside` goes beside the script.
+        """
+        script = self.candidate.submission.programs.get(program)
+        name = posixpath.basename(script.path) if script else self.names[program]
+        call = " ".join(map(shell_word, [f"./{name}", *arguments]))
+        call += f"  # SIG{extras['signal']}" if "signal" in extras else ""
+        given = {f"{self.saved_folder}/{path}": content for path, content in saved.items()}
+        run = ProgramRun(status=127)
+        if script:
+            flags = script.flags + ["-O", "lastpipe"] * self._allows("subshell")
+            folder = posixpath.dirname(f"{self.candidate.venue.home}/lab/{script.path}")
+            files = self._own_files(folder, beside, edits) | given
+            files |= {path: content for path, content in earlier.items() if content is not None}
+            job = Job(
+                ["bash", *flags, f"./{name}", *arguments],
+                folder,
+                files,
+                self._folders(),
+                manner=self.manner,
+            )
+            if isinstance(site, Mapping):
+                replies = {
+                    f"/{p}": Reply(r.encode()) if isinstance(r, str) else r for p, r in site.items()
+                }
+                given |= {path: reply.body for path, reply in replies.items()}
+                site = partial(reply_from_pages, replies, self.host)
+                job.most_requests = 100 + 20 * len(replies)  # A loop is found without a long wait.
+            job.site, job.hosts = site, (self.host, self.other_host)
+            run = self._run(program, replace(job, **extras))
+        self.attempts.append(Attempt(program, self.as_typed(call), given, run))
         return run
 
-    def first_taken(
-        self,
-        calls: list[list[str]],
-        run_with: Callable[[list[str]], Run],
-        was_taken: Callable[[Run], bool],
-    ) -> tuple[list[str], Run]:
-        """The first call that the program understands, or else the first. Only it is evidence."""
-        start = len(self.attempts)
-        for arguments in calls:
-            if was_taken(run := run_with(arguments)):
-                del self.attempts[start:-1]
-                return arguments, run
-        del self.attempts[start + 1 :]
-        return calls[0], self.attempts[start].run
-
-    def crawl_without_settings(self) -> Run:
-        job = self._job("crawler", [], {})
-        job.files.pop(f"{job.folder}/crawler.conf", None)
-        return self._run(job, {})
-
-    def analyze(
-        self,
-        arguments: list[str],
-        saved: Mapping[str, str],
-        site: Site | None = None,
-        **extras: Any,
-    ) -> Run:
-        """`saved` is put in the host's folder, as if a crawler had been at work."""
-        job = self._job("analyzer", arguments, site or {})
-        given = {f"{self.saved_folder}/{path}": text.encode() for path, text in saved.items()}
-        job.files |= given
-        return self._run(replace(job, **extras), given)
-
     @property
-    def saved_folder(self) -> str:
-        return f"{self.results}/data/{self.host.partition(':')[0]}"
-
-    def result(self, run: Run, *names: str) -> list[str]:
-        """The lines of a result, which may go by any of these names."""
-        files = [run.made.get(f"{self.results}/{name}") for name in names]
-        expect(
-            any(file is not None for file in files),
-            f"the file /tmp/$USER/{names[0]}",
-            f"no such file; it wrote {self.shown(run.files)}",
+    def manner(self) -> Manner:
+        return Manner(
+            line_end="\n" if self._allows("blank-line") else "\r\n",
+            has_long_head=self._allows("head-length"),
+            forgives=self._allows("bad-request"),
         )
-        text = b"\n".join(filter(None, files)).decode(errors="replace")
-        return [line.strip()[:_LONGEST_LINE] for line in text.split("\n") if line.strip()]
 
-    def shown(self, paths: Sequence[str]) -> str:
+    def result(self, run: ProgramRun, name: str) -> list[str] | None:
+        """The lines of a result, wherever it lies. Its place is judged once, by `misplaced`."""
+        if path := self.path_of_result(run, name):
+            return lines_of((run.results | run.made)[path])
+        return lines_of(run.output) if self._allows(f"prints {name}") else None
+
+    def path_of_result(self, run: ProgramRun, name: str) -> str | None:
+        def likeness(path: str) -> float:
+            first, second = (PurePosixPath(each).stem.lower() for each in (path, wanted))
+            return SequenceMatcher(None, first, second).ratio()
+
+        wanted = f"{self.results}/{self.names.get(name, name)}"
+        if run.results.get(wanted) is not None:
+            return wanted
+        files = [p for p, content in (run.results | run.made).items() if content is not None]
+        texts = [
+            p for p in files if posixpath.splitext(p)[1] in ("", posixpath.splitext(wanted)[1])
+        ]
+        return max((path for path in texts if likeness(path) > 0.65), key=likeness, default=None)
+
+    def misplaced(self, run: ProgramRun, *names: str) -> Mismatch | None:
+        paths = [f"{self.results}/{self.names.get(name, name)}" for name in names]
+        return unless(
+            any(run.results.get(path) is not None for path in paths),
+            Phrase("the-file", file=self.as_typed(paths[0])),
+            Phrase("no-such-file", files=self.shown(run.files)),
+        )
+
+    def shown(self, paths: Sequence[str]) -> Phrase | str:
         return listed([self.as_typed(path) for path in paths])
 
-    def as_typed(self, path: str) -> str:
-        path = path.replace(f"{self._venue.home}/lab", ".").replace(self._venue.home, "~")
-        return path.replace(self.results, "/tmp/$USER")
+    def as_typed(self, text: str) -> str:
+        home = self.candidate.venue.home
+        text = text.replace(f"{home}/.tmp", "/tmp").replace(f"{home}/lab", ".").replace(home, "~")
+        return text.replace(self.results, "/tmp/$USER")
 
-    def _job(self, program: str, arguments: list[str], site: Site) -> Job:
-        script = self.submission.programs.get(program)
-        if not script:
-            raise Miss(f"a script named {program}", "none among your files")
-        root = f"{self._venue.home}/lab"
-        folder, name = posixpath.split(f"{root}/{script.path}")
-        files = {f"{root}/{path}": content for path, content in self.submission.files.items()}
-        stop_list = "".join(f"{word}\n" for word in sorted(self.stop_words))
-        return Job(
-            ["bash", *script.flags, f"./{name}", *arguments],
-            folder,
-            files | {f"{folder}/stopwords.txt": stop_list.encode()},
-            hosts=(self.host, self.other_host),
-            site={
-                f"/{path}": Reply(reply.encode()) if isinstance(reply, str) else reply
-                for path, reply in site.items()
-            },
-        )
+    def _allows(self, allowance: str) -> bool:
+        return allowance in self.dialect.allowances
 
-    def _run(self, job: Job, given: dict[str, bytes]) -> Run:
-        run = run_job(job, self._venue)
-        call = " ".join(map(shell_word, job.command[1:]))
-        call += f"  # gets SIG{job.signal} while it waits" if job.signal else ""
-        self.attempts.append(Attempt(self.as_typed(call), given, run))
-        self.depends_on_timing |= run.ran_out_of_time or bool(job.signal)
-        expect(not run.breach, "it ends within the limits", f"it was stopped: {run.breach}")
+    def _folders(self) -> tuple[str, ...]:
+        return (self.results, self.saved_folder) if self._allows("no-mkdir") else (self.results,)
+
+    def _own_files(
+        self, folder: str, beside: Mapping[str, bytes], edits: Sequence[tuple[str, str, str]]
+    ) -> dict[str, bytes]:
+        home, files = self.candidate.venue.home, {}
+        for path, content in self.candidate.submission.files.items():
+            for names, old, new in edits:
+                pattern = _SETTING.format(names, f"(?:{old})").encode()
+                content = re.sub(pattern, rb"\g<1>" + new.encode(), content, count=1)
+            if posixpath.basename(path) != self.names["crawler.conf"]:
+                files[f"{home}/lab/{path}"] = content
+        stop_list = "".join(f"{word}\n" for word in sorted(self.stop_words)).encode()
+        for place in [folder] + [self.results] * self._allows("stop-list-place"):
+            files[f"{place}/{self.names['stopwords.txt']}"] = stop_list
+        return files | {f"{folder}/{name}": content for name, content in beside.items()}
+
+    def _run(self, program: str, job: Job) -> ProgramRun:
+        candidate = self.candidate
+        is_excused = program == "crawler" and self._allows("never-ends")
+        job.patience = _SHORT_PATIENCE if is_excused or candidate.time_outs > 1 else math.inf
+        run = run_job(job, candidate.venue)
+        if run.ran_out_of_time and candidate.stops_at_time_out:
+            raise TimeOutError
+        candidate.time_outs += run.ran_out_of_time
+        if run.ran_out_of_time and is_excused:
+            run.breach = None
         return run

@@ -1,1 +1,1 @@
-"""What grading leaves behind: records, marks, pages, and files for Moodle and Gradescope."""
+"""What grading leaves behind: records, marks, pages, and files for the platforms."""

@@ -1,26 +1,30 @@
-"""The results folder. The records, the overrides and the lab are kept; the rest is made of them."""
+"""What the results folder keeps: the records, the lab, and the teacher's own marks and files."""
 
-import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.lab.results import gradescope, moodle, overrides, pages
-from tcpcrawl.lab.results.likeness import Likeness, close_pairs
-from tcpcrawl.lab.results.marks import Grade, grade_of
+from tcpcrawl.lab.intake import find_hand_ins
+from tcpcrawl.lab.results import overrides
+from tcpcrawl.lab.results.gradebooks import CanvasGradebook, Gradebook, Worksheet
+from tcpcrawl.lab.results.marks import Grade, grade_of, granted_jobs
+from tcpcrawl.lab.results.overrides import Override
 from tcpcrawl.lab.results.record import Record, read_record
-from tcpcrawl.lab.teacher import Lab, read_lab
-from tcpcrawl.report.tables import as_csv
-from tcpcrawl.shell import open_shell
-from tcpcrawl.store.files import write_whole
+from tcpcrawl.lab.results.spreadsheet import HandMarks, HandSheet
+from tcpcrawl.lab.running.job import Limits
+from tcpcrawl.lab.submission import HandIn, Submission, load
+from tcpcrawl.lab.teacher import Lab, read_lab, write_files
 
-
-class Summary(NamedTuple):
-    grades: list[Grade]
-    pairs: list[Likeness]
-    not_in_worksheet: list[str]
-    written: list[Path]
+TABLE, CLASS_PAGE, SHEET = "grades.csv", "class.html", "by-hand.csv"
+MOODLE_FEEDBACK = "moodle-feedback.zip"
+_GIVEN = "as-given"  # The gradebooks, before they were filled in.
+_OURS = ("submissions", _GIVEN, TABLE, CLASS_PAGE, MOODLE_FEEDBACK)
+# In a submission's folder:
+_RECORD, _FILES = "record.json", "handed-in.zip"
+_PENDING = "pending"  # Its grading has begun, and has not ended.
 
 
 class Results:
@@ -29,10 +33,7 @@ class Results:
         self._lab = root / "graded-with"
         self._submissions = root / "submissions"
         self._overrides = root / "overrides.toml"
-        self._table = root / "grades.csv"
-        self._page = root / "class.html"
-        self._worksheet = root / "moodle-worksheet.csv"
-        self._feedback = root / "moodle-feedback.zip"
+        self._assignment = root / _GIVEN / "assignment"
 
     def exists(self) -> bool:
         return self._lab.is_dir()
@@ -42,71 +43,132 @@ class Results:
             raise CommandError(f"{self.root} holds no results; 'tcpcrawl lab grade' writes them")
         return read_lab(self._lab)
 
-    def begin(self, lab: Lab, coming: Collection[str]) -> None:
+    def check(self, lab: Lab, coming: Collection[str]) -> None:
         """Find now whatever would spoil the end of a long run."""
-        ours = (self._submissions, self._table, self._page, self._worksheet, self._feedback)
-        for path in ours if not self.exists() else ():
+        ours = (*_OURS, Worksheet.file_name, CanvasGradebook.file_name)
+        for path in (self.root / name for name in ours if not self.exists()):
             if path.exists():
                 raise CommandError(f"{path} is there already, and not ours; choose another --out")
-        overrides.read_overrides(self._overrides, [*self._names(), *coming], lab.rubric)
+        self.sheet(lab, coming)
+        self._overrides_by_name(lab, coming)
+
+    def begin(self, lab: Lab, coming: Collection[str], gradebooks: list[Gradebook]) -> None:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         lab.save(self._lab)
+        files = {f"submissions/{name}/{_PENDING}": b"" for name in coming}
+        for each in gradebooks:
+            files[f"{_GIVEN}/{each.file_name}"] = each.content
+            if isinstance(each, CanvasGradebook):
+                files[f"{_GIVEN}/{self._assignment.name}"] = each.assignment.encode()
+        write_files(self.root, files)
 
-    def keep(self, record: Record) -> None:
-        """The record of other files, or of another seed, stays beside it for an appeal."""
-        path = self._submissions / record.name / "record.json"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists():
-            earlier = read_record(path)
-            record.participant = record.participant or earlier.participant  # Resent by other means.
+    def keep(self, record: Record, packed_files: bytes) -> None:
+        """The record and the files of an earlier version or seed stay, for an appeal."""
+        folder = self._submissions / record.name
+        files = {}
+        if (folder / _RECORD).exists():
+            earlier = read_record(folder / _RECORD)
+            if not record.participant:  # Sent again by other means.
+                record.participant, record.platform = earlier.participant, earlier.platform
+                record.handed_in = record.handed_in or earlier.handed_in
+                record.is_late = earlier.is_late
             if (earlier.sha256, earlier.seed) != (record.sha256, record.seed):
-                number = len(list(path.parent.glob("record*.json")))
-                write_whole(str(path.with_stem(f"record-{number}")), path.read_bytes())
-        write_whole(str(path), record.as_json())
+                number = len(list(folder.glob("record*.json")))
+                for path in filter(Path.exists, (folder / _RECORD, folder / _FILES)):
+                    files[f"{path.stem}-{number}{path.suffix}"] = path.read_bytes()
+        write_files(folder, files | {_FILES: packed_files, _RECORD: record.as_json()})
+        (folder / _PENDING).unlink(missing_ok=True)
 
-    def override(self, submission: str, item: str, points: float, reason: str) -> str:
-        """Return the name of the submission, as it is spelled here."""
-        rubric, names = self.lab().rubric, self._names()
-        overrides.read_overrides(self._overrides, names, rubric)
-        entry = overrides.Override(submission, item, points, reason)._asdict()
-        override = overrides.checked(entry, names, rubric, "the override")
+    def submission_of(self, record: Record, lab: Lab) -> Submission | None:
+        """Results of format 1 have no copy, but the download may still be where it was."""
+        names, copy = lab.rubric.names, self._submissions / record.name / _FILES
+        if copy.exists():
+            return load(HandIn(record.name, copy), names)
+        with suppress(CommandError):
+            hand_ins = find_hand_ins([Path(record.source)], [], names).hand_ins
+            found = (load(each, names) for each in hand_ins if each.name == record.name)
+            return next((each for each in found if each.sha256 == record.sha256), None)
+        return None
+
+    def override(self, submission: str, item: str, points: float, reason: str) -> Record:
+        """Save it with the mark that it replaces, and return the submission's record."""
+        lab = self.lab()
+        grades = {grade.name: grade for grade in self.grades(lab)}
+        entry = {"submission": submission, "item": item, "points": points, "reason": reason}
+        override = overrides.checked(entry, grades, lab.rubric, "the override")
+        grade = grades[override.submission]
+        if grade.group:
+            raise CommandError(f"{grade.name} gets the mark of {grade.group}; override that")
+        if not grade.steps:
+            raise CommandError(f"{grade.name} is not graded yet")
+        before = {mark.name: mark.before for mark in grade.marks}.get(override.item, grade.total)
+        override = override._replace(before=before, files=grade.record.sha256[:12])
         overrides.append_override(self._overrides, override)
-        return override.submission
+        return grade.record
 
-    def report(self, worksheet: moodle.Worksheet | None = None) -> Summary:
-        lab, names = self.lab(), self._names()
-        if not names:
-            raise CommandError(f"nothing has been graded in {self.root} yet")
-        by_hand = overrides.read_overrides(self._overrides, names, lab.rubric)
-        records = (read_record(self._submissions / name / "record.json") for name in names)
-        grades = [grade_of(record, lab, by_hand) for record in records]
-        pairs = close_pairs({each.record.name: each.record.fingerprint for each in grades})
-        files = dict(self._files(grades, pairs))
+    def granted(self, lab: Lab, coming: Collection[str] = ()) -> dict[str, set[str]]:
+        """For each submission, the basic jobs that the teacher has given points for."""
+        by_name = self._overrides_by_name(lab, coming)
+        return {name: granted_jobs(each) for name, each in by_name.items()}
 
-        if not worksheet and self._worksheet.exists():
-            worksheet = moodle.Worksheet(self._worksheet)
-        strangers = worksheet.fill_in(grades) if worksheet else []
-        if worksheet:
-            files[self._worksheet] = worksheet.as_csv()
-        with open_shell(str(self.root)) as shell:
-            for path, content in files.items():
-                os.replace(shell.scratch_file(content), path)
-        return Summary(grades, pairs, strangers, [p for p in files if p.parent == self.root])
+    def sheet(self, lab: Lab, coming: Collection[str] = ()) -> HandSheet:
+        return HandSheet(self.root / SHEET, self._names(coming), lab.rubric)
 
-    def _files(self, grades: list[Grade], pairs: list[Likeness]) -> Iterator[tuple[Path, bytes]]:
-        rows = [[each.record.name, each.score, *(m.points for m in each.marks)] for each in grades]
-        heading = ["submission", "score", *(mark.outcome.item for mark in grades[0].marks)]
-        yield self._table, as_csv([heading, *rows]).encode()
-        yield self._page, pages.class_page(grades, pairs)
-        for_moodle = {}
-        for grade in grades:
-            folder, page = self._submissions / grade.record.name, pages.feedback_page(grade)
-            yield folder / "feedback.html", page
-            yield folder / "results.json", gradescope.results_json(grade)
-            if grade.record.participant:
-                for_moodle[grade.record.participant] = page
-        if for_moodle:
-            yield self._feedback, moodle.feedback_zip(for_moodle)
+    def gradebooks(self) -> list[Gradebook]:
+        """Results of format 1 have only the worksheet that was filled in."""
+        given = self.root / _GIVEN
+        worksheets = [folder / Worksheet.file_name for folder in (given, self.root)]
+        found: list[Gradebook] = [Worksheet(p) for p in [*filter(Path.exists, worksheets)][:1]]
+        if (given / CanvasGradebook.file_name).exists():
+            found.append(CanvasGradebook(given / CanvasGradebook.file_name, self.assignment()))
+        return found
 
-    def _names(self) -> list[str]:
-        return sorted(path.parent.name for path in self._submissions.glob("*/record.json"))
+    def assignment(self) -> str:
+        """The column of Canvas's gradebook that was chosen last time."""
+        return self._assignment.read_text(encoding="utf-8") if self._assignment.exists() else ""
+
+    def grades(self, lab: Lab) -> list[Grade]:
+        """One for each row of grades.csv."""
+        sheet, by_hand = self.sheet(lab), self._overrides_by_name(lab)
+        worksheet = next((each for each in self.gradebooks() if isinstance(each, Worksheet)), None)
+        grades = {}
+        for name in self._names():
+            folder, grade = self._submissions / name, Grade(name, Record(name))
+            if (folder / _RECORD).exists():
+                record = _read_with_commands(folder / _RECORD, lab)
+                date = worksheet.handed_in(record) if worksheet else None
+                date = datetime.fromisoformat(record.handed_in) if record.handed_in else date
+                row = sheet.rows.get(name, HandMarks({}))
+                grade = grade_of(record, lab, by_hand[name], row, date)
+            if (folder / _PENDING).exists():
+                what = "this is its earlier mark" if grade.steps else "it has no mark"
+                grade.doubts.insert(
+                    0, f"grading stopped before its turn, so {what}; grade it again"
+                )
+            grades[name] = grade
+        for member, name in sheet.groups.items():
+            own = grades[member].own_record if member in grades else None
+            grades[member] = replace(grades[name], name=member, own_record=own, doubts=[])
+        return [grades[name] for name in sorted(grades)]
+
+    def _overrides_by_name(
+        self, lab: Lab, coming: Collection[str] = ()
+    ) -> dict[str, list[Override]]:
+        names = self._names(coming)
+        found = overrides.read_overrides(self._overrides, names, lab.rubric)
+        return {name: [each for each in found if each.submission == name] for name in names}
+
+    def _names(self, coming: Collection[str] = ()) -> list[str]:
+        paths = [*self._submissions.glob(f"*/{_RECORD}"), *self._submissions.glob(f"*/{_PENDING}")]
+        return sorted({*coming, *(path.parent.name for path in paths)})
+
+
+def _read_with_commands(path: Path, lab: Lab) -> Record:
+    """In format 1, the command that reproduces a loss had no code."""
+    record = read_record(path)
+    if not record.terms:
+        rubric = lab.rubric._replace(limits=Limits(**record.limits))
+        lab = replace(lab, seed=record.seed, rubric=rubric)
+        for outcome in (each for each in record.outcomes.values() if not each.passed):
+            outcome.command = lab.command_for(outcome.blocked_by or outcome.item)
+    return record

@@ -1,18 +1,22 @@
 """Starts supervisor.sh, and lays out what a program finds around it."""
 
 import os
+import re
+import shlex
 import signal
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.lab.running.job import Job, Supervisor, Venue
+from tcpcrawl.lab.running.job import STARTED, Job, Supervisor, Venue
 
 # Passed as text, since the sandbox must not see our files.
 _SCRIPT = Path(__file__).with_suffix(".sh").read_text()
+_WITNESS = Path(__file__).with_name("witness.sh").read_text()
 
 
 class StartError(CommandError):
@@ -21,10 +25,29 @@ class StartError(CommandError):
 
 def files_for(job: Job, venue: Venue) -> dict[str, bytes]:
     missing = {name: f"echo '{name}: not allowed in this lab' >&2; exit 127" for name in job.banned}
-    return job.files | {
+    tools = {
         # Off the path goes this folder, so that a stand-in can call the real program.
         f"{venue.home}/.tools/{name}": f"#!/usr/bin/env bash\nPATH=${{PATH#*:}}\n{code}\n".encode()
         for name, code in (job.tools | missing).items()
+    }
+    return job.files | tools | {f"{venue.home}/.tools/typed": job.typed.encode()}
+
+
+def witness_for(program: str, venue: Venue) -> str:
+    """A script that notes how it is called, and then runs `program`."""
+    notes = shlex.quote(f"{venue.home}/.tools/{STARTED}")
+    return _WITNESS.replace("PROGRAM", shlex.quote(program)).replace("NOTES", notes)
+
+
+@cache
+def installed(names: str, path: str) -> dict[str, str]:
+    """Where the programs are whose names match a regular expression."""
+    folders = [folder for folder in path.split(":") if os.access(folder, os.R_OK | os.X_OK)]
+    return {
+        name: f"{folder}/{name}"
+        for folder in reversed(folders)
+        for name in (os.listdir(folder) if names and os.path.isdir(folder) else ())
+        if re.fullmatch(names, name) and os.path.isfile(f"{folder}/{name}")
     }
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: supervisor.sh OUTPUT FOLDER COMMAND...
 # Runs COMMAND in FOLDER as a terminal would, in a process group of its own, with all its output on
-# descriptor OUTPUT. Talks with the grader in lines:
+# descriptor OUTPUT and its input from ~/.tools/typed. Talks with the grader in lines:
 #   stdout  "ready", then "sent" after each signal, and the command's status when it ends
 #   stdin   "go", then names of signals; at its end, the command is killed
 eval "exec 3>&$1 $1>&-"
@@ -10,7 +10,7 @@ echo ready
 read -r _ || exit
 
 set -m # Without job control, a background command would ignore Ctrl-C.
-"${@:3}" </dev/null >&3 2>&3 3>&- &
+"${@:3}" <~/.tools/typed >&3 2>&3 3>&- &
 job=$!
 set +m
 exec 2>/dev/null 3>&-

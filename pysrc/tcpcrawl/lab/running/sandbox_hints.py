@@ -11,7 +11,7 @@ _APPARMOR = (
     "sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
 )
 _SYSCTL = "User namespaces are turned off. Run: sudo sysctl"
-# A kernel setting, the value at which it forbids the sandbox, and the cure.
+# A kernel setting, the value at which it forbids the sandbox, and what to do.
 _SETTINGS = (
     ("kernel/apparmor_restrict_unprivileged_userns", "1", _APPARMOR),
     ("kernel/unprivileged_userns_clone", "0", f"{_SYSCTL} kernel.unprivileged_userns_clone=1"),
@@ -23,11 +23,11 @@ _CONTAINER = (
 )
 
 
-def cure_for(said: str, settings: Path = Path("/proc/sys")) -> str:
+def hint_for(said: str, settings: Path = Path("/proc/sys")) -> str:
     """`said` is bwrap's own complaint, which seldom names the cause."""
     if "Unknown option" in said:
         return "It needs bubblewrap 0.8 or later, as in Debian 12 and Ubuntu 24.04"
-    for name, forbidding, cure in _SETTINGS:
+    for name, forbidding, hint in _SETTINGS:
         if (settings / name).exists() and (settings / name).read_text().strip() == forbidding:
-            return cure.format(bwrap=os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap"))
+            return hint.format(bwrap=os.path.realpath(shutil.which("bwrap") or "/usr/bin/bwrap"))
     return _CONTAINER
