@@ -1,8 +1,7 @@
-"""Usage: grading.py [HOW-MANY]. Times `tcpcrawl lab grade` on a Moodle zip of right answers."""
+"""Usage: grading.py [HOW-MANY]. Times `tcpcrawl lab grade` on a Moodle zip of mixed ability."""
 
 import csv
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,8 @@ from itertools import cycle
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-SOLUTIONS = [ROOT / "examples/model-answer", *sorted((ROOT / "tests/lab/solutions").iterdir())]
+RIGHT = [ROOT / "examples/model-answer", *sorted(ROOT.glob("tests/lab/solutions/*/"))]
+SOLUTIONS = [*RIGHT, *sorted(ROOT.glob("tests/lab/students/*/"))]
 
 
 def write_class(path, size):
@@ -33,11 +33,11 @@ def main(size):
         seconds = time.perf_counter() - began
         with open(f"{folder}/marks/grades.csv", newline="") as file:
             scores = [row["score"] for row in csv.DictReader(file)]
-    if scores != ["100"] * size:
-        raise SystemExit(f"only {scores.count('100')} of {size} right answers got 100")
+    for solution, score, first in zip(cycle(SOLUTIONS), scores, cycle(scores[: len(SOLUTIONS)])):
+        if score != first or (score == "100") != (solution in RIGHT):
+            raise SystemExit(f"a copy of {solution.name} got {score}, and the first one {first}")
     print(
         f"lab grade: {size} submissions in {seconds:.0f} s ({sum(os.times()[2:4]):.0f} s of CPU), "
-        f"{'with' if shutil.which('shellcheck') else 'without'} shellcheck, "
         f"on {len(os.sched_getaffinity(0))} cores with a load of {load:.1f} at the start"
     )
 

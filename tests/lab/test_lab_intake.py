@@ -2,18 +2,43 @@
 
 import io
 import os
+import subprocess
 import tarfile
 import zipfile
 
 import pytest
-from lab_support import hand_in, model_files, record, scores, small_lab, zipped
+from lab_support import (
+    OUR_NAMES,
+    hand_in,
+    lab_command,
+    model_files,
+    record,
+    scores,
+    small_lab,
+    zipped,
+)
 
-from support.commands import the_one_line
-from tcpcrawl.lab import shellcode
-from tcpcrawl.lab.sources import Source, find_sources
-from tcpcrawl.lab.submission import load
+from support.commands import the_one_line, write_tree
+from tcpcrawl.lab import shellcode, submission
+from tcpcrawl.lab.intake import find_hand_ins
+from tcpcrawl.lab.submission import HandIn
 
 CLEAN = model_files()
+
+
+def load(path):
+    return submission.load(HandIn("mine", path), OUR_NAMES)
+
+
+def found_in(*paths):
+    """The files of each submission, and the remarks."""
+    hand_ins, remarks = find_hand_ins(paths, [], OUR_NAMES)
+    return {each.name: submission.load(each, OUR_NAMES).files for each in hand_ins}, remarks
+
+
+def packed_and_unpacked(folder, files):
+    write_tree(folder / "class", files)
+    return [folder / "class", zipped(folder / "class.zip", files)]
 
 
 def changed(name=str, content=str):
@@ -43,6 +68,7 @@ LAPSES = {
     "mac": (CLEAN | {"__MACOSX/._crawler": "\0", "__MACOSX/crawler": "\0"}, "__MACOSX"),
     "bare": (changed(content=lambda text: text.partition("\n")[2]), "was run with bash"),
     "sh": (changed(content=lambda text: f"#!/bin/sh\n{text}"), "was run with bash"),
+    "renamed": (changed(name="my_{} (2).sh".format), "my_crawler (2).sh was taken for"),
     "nested": ({"report.pdf": "", "lab.tar.gz": as_tar(changed("./{}".format))}, "not executable"),
     "escaping": (CLEAN | {"../escaped": "", "/escaped": ""}, "would lie outside the folder"),
 }
@@ -77,8 +103,7 @@ def test_moodles_zip_holds_a_class(tmp_path, prefix):
     zipfile.ZipFile(zipped(tmp_path / "all.zip", files)).extractall(tmp_path / "all")
     folder = tmp_path / "all" / ("course" if prefix.startswith("course") else "")
     for path in (tmp_path / "all.zip", folder):
-        found = {source.name: load(source).files for source in find_sources([path], [])}
-        assert found == {
+        assert found_in(path)[0] == {
             "φοιτητής 01_11": changed(content=str.encode),
             "student-02_2": {"crawler": b"two"},
         }
@@ -100,7 +125,7 @@ def test_moodles_zip_holds_a_class(tmp_path, prefix):
 )
 def test_what_cannot_be_taken_in_says_why(tmp_path, content, problem):
     (tmp_path / "mine.zip").write_bytes(content)
-    assert problem in load(Source("mine", tmp_path / "mine.zip")).problem
+    assert problem in load(tmp_path / "mine.zip").problem
 
 
 def test_a_link_or_a_pipe_in_a_folder_is_left_out(tmp_path):
@@ -108,13 +133,96 @@ def test_a_link_or_a_pipe_in_a_folder_is_left_out(tmp_path):
     (mine / "seed").symlink_to(tmp_path / "seed")
     (mine / "all").symlink_to(tmp_path)
     os.mkfifo(mine / "pipe")
-    assert load(Source("mine", mine)).files == {"crawler": b""}
+    assert load(mine).files == {"crawler": b""}
 
 
 def test_own_work_is_preferred_to_an_untouched_starter(one_lab):
     one_lab.run("tcpcrawl", "lab", "init", "lab")
     student = hand_in(one_lab.home / "lab/student", {"mine/crawler.sh": CLEAN["crawler"]})
-    assert load(Source("", student)).programs["crawler"].path == "mine/crawler.sh"
+    assert load(student).programs["crawler"].path == "mine/crawler.sh"
+
+
+def test_a_folder_of_students_gives_one_submission_each(tmp_path):
+    files = {
+        "ann/crawler": "1",
+        "bo b/lab/crawler.sh": "2",
+        "cy.zip": as_zip({"crawler": "3"}),
+        "di/report.pdf": "4",
+        "ed.rar": "5",
+        "notes.txt": "",
+    }
+    for path in packed_and_unpacked(tmp_path, {f"2027/{name}": files[name] for name in files}):
+        found, remarks = found_in(path)
+        assert {name: b"".join(each.values()) for name, each in found.items() if name != "ed"} == {
+            "ann": b"1", "bo b": b"2", "cy": b"3", "di": b"4",
+        }  # fmt: skip
+        assert "ed" in found
+        assert "for a class of 5 submissions" in remarks[0] and "notes.txt" in remarks[1]
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        ("ann/crawler bob/crawler", "ann bob"),
+        ("student-01/crawler student-02/notes.pdf", "student-01 student-02"),
+        ("a/s1/crawler a/s2/crawler b/s3/crawler b/s4/crawler", "s1 s2 s3 s4"),
+        ("crawler ann/crawler bob/crawler cy/crawler", "ann bob cy"),
+        ("draft/crawler final/crawler", "class"),
+        ("v1/crawler v2/crawler v3/crawler", "class"),
+        ("part1/crawler part2/analyzer", "class"),
+        ("spider/crawler text/analyzer docs/report.pdf", "class"),
+        ("crawler analyzer mine/crawler yours/crawler", "class"),
+    ],
+)
+def test_a_class_is_told_from_one_students_folders(tmp_path, paths, names):
+    for path in packed_and_unpacked(tmp_path, {path: path for path in paths.split()}):
+        assert sorted(found_in(path)[0]) == names.split()
+
+
+def test_a_github_classroom_clone_gives_each_repository_and_its_last_commit(tmp_path):
+    clones = tmp_path / "lab1-submissions"
+    for login, files in {"ann": CLEAN, "old": {"README.md": "Nothing yet."}}.items():
+        hand_in(clones / f"lab1-{login}", files)
+        script = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm work"
+        env = os.environ | {"GIT_COMMITTER_DATE": "2027-03-02T01:00:00+02:00"}
+        subprocess.run(script, shell=True, cwd=clones / f"lab1-{login}", env=env, check=True)
+    hand_ins = find_hand_ins([clones], [], OUR_NAMES).hand_ins
+    assert {each.name: each.handed_in for each in hand_ins} == dict.fromkeys(
+        ["lab1-ann", "lab1-old"], "2027-03-01T23:00:00+00:00"
+    )
+
+
+def test_canvass_download_holds_a_class(tmp_path):
+    """The names are those of add_submission in Canvas's lib/content_zipper.rb."""
+    files = {
+        "student01_101_9001_crawler": "source common.sh",
+        "student01_101_9002_common-1.sh": "sent twice",
+        "φοιτητής02_LATE_102_9003_lab_1_2_final.zip": as_zip({"crawler": "2"}),
+        "student03_103_text.html": "Sorry.",
+        "LATE_anon_aB3x9_9004_crawler-2.sh": "4",
+    }
+    folder, packed = packed_and_unpacked(tmp_path, files)
+    for paths in ([folder], [packed], folder.iterdir()):
+        assert found_in(*paths)[0] == {
+            "student01_101": {"crawler": b"source common.sh", "common.sh": b"sent twice"},
+            "φοιτητής02_102": {"crawler": b"2"},
+            "student03_103": {"text.html": b"Sorry."},
+            "anon_aB3x9": {"crawler.sh": b"4"},
+        }
+    late = [each.name for each in find_hand_ins([packed], [], OUR_NAMES).hand_ins if each.is_late]
+    assert sorted(late) == ["anon_aB3x9", "φοιτητής02_102"]
+
+
+def test_of_two_versions_the_final_one_is_graded_and_both_are_named(tmp_path):
+    files = {"draft/crawler": "exit", "a-copy/crawler": CLEAN["crawler"]} | changed(
+        "final/{}".format
+    )
+    hand_in(tmp_path / "ann", files)
+    hand_in(tmp_path / "bob", CLEAN)
+    lab = small_lab(tmp_path, "first-page")
+    said = lab_command(tmp_path, "grade", "ann", "bob", "--lab", lab, "--out", "out").stdout
+    assert scores(tmp_path / "out") == {"ann": 100, "bob": 100}
+    assert "Review ann: final/crawler was graded, and not draft/crawler\n" in said
 
 
 def test_two_submissions_of_one_name_are_refused(one_lab):

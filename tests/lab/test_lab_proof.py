@@ -3,11 +3,22 @@
 import re
 
 import pytest
-from lab_support import MODEL, SOLUTIONS, hand_in, lost, model_files, record, scores, small_lab
+from lab_support import (
+    MODEL,
+    SOLUTIONS,
+    hand_in,
+    lab_command,
+    model_files,
+    record,
+    scores,
+    small_lab,
+)
 
-from support.commands import Lab
+from tcpcrawl.lab.examiner import Examiner
 from tcpcrawl.lab.items import ITEMS
-from tcpcrawl.lab.rubric import BUILT_IN, read_rubric
+from tcpcrawl.lab.sandbox import Sandbox
+from tcpcrawl.lab.submission import made_of
+from tcpcrawl.lab.teacher import new_lab, read_lab
 
 pytestmark = pytest.mark.timeout(900)
 
@@ -49,11 +60,17 @@ BUGS = {
     "no-headers": ("crawler", "cat <&5 >", '{ echo "$type"; cat <&5; } >'),
     "content-types": ("crawler", " && $type =~ text/|javascript", ""),
     "broken-list": ("crawler", "$status != 200", "$status == 404"),
+    "real-server": ("crawler", "HTTP/1.0\\r", "HTTP/1.1\\r"),
+    "real-site": ("crawler", "link=${1%%#*}", "link=$1"),
+    "second-run": ("crawler", ': >"$results/broken', ': >>"$results/broken'),
+    "fresh-account": ("crawler", 'mkdir -p "$results/data" && ', ""),
+    "crawler-errors": ("crawler", "  echo 'usage: ./crawler URL DEPTH' >&2\n", ""),
     "crawler-usage": ("crawler", "exit 2", "exit"),
+    "ctrl-c": ("crawler", TRAP, f"{TRAP}; trap : INT"),
     "no-litter": ("crawler", TRAP, """trap 'rm -rf "$scratch"; exit 1' INT TERM HUP"""),
     "signals": ("crawler", TRAP, "", "\ncrawl\n", '\ncrawl\nrm -rf "$scratch"\n'),
     "no-curl": ("crawler", FETCH, WGET),
-    "speed": ("crawler", FETCH, f"{FETCH}  ((${{#seen[@]}} > 20)) && sleep 0.5\n"),
+    "speed": ("crawler", FETCH, f"{FETCH}  ((${{#seen[@]}} > 20)) && sleep 3\n"),
     "words": ("analyzer", "tr -cs '[:alpha:]'", "tr -s '[:alpha:]'"),
     "counts": ("analyzer", "-k1,1nr", "-k1b,1r"),
     "body-only": ("analyzer", r"s/.*<body[^>]*>//I;", ""),
@@ -66,6 +83,9 @@ BUGS = {
     "html-only": ("analyzer", "|| $1 == *.htm ]]", "|| $1 ]]"),
     "outgoing-links": ("analyzer", '"$results/data" -type', '"$results/data" -maxdepth 2 -type'),
     "outgoing-pages-only": ("analyzer", "pdf|", ""),
+    "real-text": ("analyzer", "s/<[^>]*>/ /g", "s/<[^>]*>//g"),
+    "real-links": ("analyzer", "^a (.* )?href", "^a ( *)href"),
+    "analyzer-errors": ("analyzer", '  echo "analyzer: $1" >&2\n', ""),
     "analyzer-usage": ("analyzer", 'exit "$2"', "exit 0"),
     "analyzer-litter": (
         "analyzer",
@@ -74,13 +94,11 @@ BUGS = {
     ),
 }
 
+BOTH = ("functions", "second-run")  # Items that try both programs.
 # What else a fault in a basic job must cost. Written out, so that a change of `needs` shows here.
-CRAWLER_ITEMS = {name for name, bug in BUGS.items() if bug[0] == "crawler"}
 RELATED = {
-    "first-page": CRAWLER_ITEMS,
     "words": {"counts", "body-only", "tags", "comments", "special-characters", "numbers"}
-    | {"stop-words", "letter-case", "html-only", "analyzer-litter"},
-    "outgoing-links": {"outgoing-pages-only"},
+    | {"stop-words", "letter-case", "html-only", "analyzer-litter", "real-text"},
 }
 
 
@@ -99,17 +117,13 @@ def without_functions():
     return files
 
 
-def graded(home, submissions, seed):
-    Lab(home).run("tcpcrawl", "lab", "grade", *submissions, "--out", "out", "--seed", seed)
-    return home / "out"
-
-
 def test_three_right_answers_get_100_and_the_starter_and_nothing_get_0(tmp_path):
-    Lab(tmp_path).run("tcpcrawl", "lab", "init", "lab")
+    lab_command(tmp_path, "init", "lab")
     nothing = hand_in(tmp_path / "nothing", {})
     blank = hand_in(tmp_path / "blank", {"crawler": "", "analyzer": ""})
     right = [MODEL, SOLUTIONS / "with-files", SOLUTIONS / "in-parallel"]
-    out = graded(tmp_path, [*right, nothing, blank, "lab/student"], "one")
+    lab_command(tmp_path, "grade", *right, nothing, blank, "lab/student", "--out", "out")
+    out = tmp_path / "out"
     assert scores(out) == {
         **dict.fromkeys(["model-answer", "with-files", "in-parallel"], 100),
         **dict.fromkeys(["nothing", "blank", "student"], 0),
@@ -118,27 +132,33 @@ def test_three_right_answers_get_100_and_the_starter_and_nothing_get_0(tmp_path)
     assert record(out, "model-answer")["advice"] == []
 
 
-def test_a_crawler_may_insist_on_its_own_way_to_take_url_and_depth(one_lab):
+def test_a_crawler_may_insist_on_its_own_way_to_take_url_and_depth(tmp_path):
     ways = {
         "variables": '(($# == 0)) || exit 2; set -- "$URL" "$DEPTH"',
         "file": '[[ -f $1 ]] || exit 2; unset URL DEPTH; source "./$1"; set -- "$URL" "$DEPTH"',
     }
     for name, code in ways.items():
-        hand_in(one_lab.home / name, model_files("crawler", "if (($# ", f"{code}\nif (($# "))
-    lab = small_lab(one_lab.home, "first-page", "depth", "crawler-usage")
-    one_lab.run("tcpcrawl", "lab", "grade", *ways, "--lab", lab, "--out", "out")
-    assert scores(one_lab.home / "out") == dict.fromkeys(ways, 100)
+        hand_in(tmp_path / name, model_files("crawler", "if (($# ", f"{code}\nif (($# "))
+    lab = small_lab(tmp_path, "first-page", "url-forms", "depth", "crawler-usage")
+    lab_command(tmp_path, "grade", *ways, "--lab", lab, "--out", "out")
+    assert scores(tmp_path / "out") == dict.fromkeys(ways, 100)
 
 
-def test_every_item_has_points_and_a_bug():
-    assert set(read_rubric(BUILT_IN).items) == set(ITEMS) == {*BUGS, "functions"}
-    assert read_rubric(BUILT_IN).total == 100
+def test_every_item_has_a_bug_and_the_rubric_adds_up():
+    assert set(ITEMS) == {*BUGS, "functions"}
+    assert set(ITEMS) - set(new_lab().rubric.items) == {"crawler-usage", "analyzer-usage"}
+    assert new_lab().rubric.total == 100
 
 
-@pytest.mark.parametrize("share", range(4))
-def test_one_bug_costs_its_item_and_no_unrelated_one(tmp_path, share):
-    names = [*BUGS, "functions"][share::4]
-    out = graded(tmp_path, [hand_in(tmp_path / n, with_bug(n)) for n in names], share)
-    assert {name: lost(out, name) for name in names} == {
-        name: {name} | RELATED.get(name, set()) for name in names
-    }
+@pytest.mark.parametrize("name", [*BUGS, "functions"])
+def test_one_bug_costs_its_item_and_no_unrelated_one(tmp_path, name):
+    """A bug in one program is not tried on the items that run only the other."""
+    program = BUGS.get(name, [""])[0]
+    items = [each for each in ITEMS if each in BOTH or BUGS[each][0] == program or not program]
+    lab = read_lab(small_lab(tmp_path, *items, seconds=2 if name == "speed" else 60))
+    files = {path: code.encode() for path, code in with_bug(name).items()}
+    examiner = Examiner(lab, made_of(files, lab.rubric.names), Sandbox(lab.rubric.limits))
+    outcomes = examiner.examine(items)
+    assert {item for item in items if not outcomes[item].passed} == {name} | RELATED.get(
+        name, set()
+    )

@@ -1,6 +1,8 @@
 """The sandbox and its limits, with the real bubblewrap. Every misbehaviour here ends by itself."""
 
+import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -14,14 +16,16 @@ from lab_support import hand_in, lost, model_files, record, small_lab
 from support.commands import ENVIRONMENT, ROOT, Lab, the_one_line, wait_until, write_tree
 from support.realservers import public_folder
 from tcpcrawl.lab import sandbox
-from tcpcrawl.lab.running.cures import cure_for
 from tcpcrawl.lab.running.job import Job, Limits
+from tcpcrawl.lab.running.sandbox_hints import hint_for
 from tcpcrawl.lab.running.watch import run_job
 
 NOBODY = 65534
-LIMITS = {"seconds": 4, "memory_mb": 40, "processes": 32, "disk_mb": 4, "output_mb": 1}
+PLATFORMS = ROOT / "docs/lab-platforms.md"
+LATE = "[late]\ndue = 2027-03-01 23:59:00Z\npoints_per_day = 10"
+LIMITS = {"seconds": 3, "memory_mb": 40, "processes": 32, "disk_mb": 4, "output_mb": 1}
 EXCESSES = {
-    "loops": ("while ((SECONDS < 30)); do sleep 0.2; done", "after 4 seconds"),
+    "loops": ("while ((SECONDS < 30)); do sleep 0.2; done", "after 3 seconds"),
     "forks": ("for _ in {1..100}; do sleep 9 & done; wait", "more than 32 processes"),
     "hoards": (
         "for _ in {1..8}; do (printf -v x %9000000s; sleep 9; :) & done; wait",
@@ -38,6 +42,11 @@ def run_in_sandbox(code, secrets=(), **job):
     return run_job(job, sandbox.Sandbox(Limits(seconds=60), secrets))
 
 
+def clone_in(folder):
+    ignored = shutil.ignore_patterns(".[gh]*", ".venv-dev", ".*_cache", "*.pyc.*", "pip", "tests")
+    return shutil.copytree(ROOT, folder / "clone", symlinks=True, ignore=ignored)
+
+
 @pytest.fixture(params=["this user", "an ordinary user"])
 def teacher(request):
     """A folder, and a function that runs `tcpcrawl lab` in it."""
@@ -47,11 +56,7 @@ def teacher(request):
         if request.param == "an ordinary user":
             if os.geteuid() != 0:
                 pytest.skip("this user is an ordinary one")
-            root, account = folder / "clone", {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-            ignored = shutil.ignore_patterns(
-                ".[gh]*", ".venv-dev", ".*_cache", "*.pyc.*", "pip", "tests"
-            )
-            shutil.copytree(ROOT, root, symlinks=True, ignore=ignored)
+            root, account = clone_in(folder), {"user": NOBODY, "group": NOBODY, "extra_groups": []}
             os.chown(home, NOBODY, NOBODY)
 
         def run(*arguments):
@@ -65,12 +70,14 @@ def test_one_that_breaks_a_limit_loses_its_item_and_the_rest_go_on(teacher):
     home, run = teacher
     lab = small_lab(home, "first-page", "crawler-usage", "words", **LIMITS)
     for name, (code, _) in EXCESSES.items():
-        hand_in(home / name, model_files("crawler", "  exit 2", f"  {code}\n  exit 2"))
+        hand_in(
+            home / name, model_files("crawler", "  exit 2", f"  (($#)) || {{ {code}; }}\n  exit 2")
+        )
     run("grade", *EXCESSES, "--lab", lab, "--out", "out")
     for name, (_, breach) in EXCESSES.items():
         outcome = record(home / "out", name)["outcomes"]["crawler-usage"]
         assert lost(home / "out", name) == {"crawler-usage"}
-        assert breach in outcome["got"]
+        assert breach in outcome["checks"][-1]["got"]
     assert record(home / "out", "loops")["outcomes"]["crawler-usage"]["was_run_alone"]
 
 
@@ -87,7 +94,7 @@ def test_it_sees_none_of_the_teachers_files_and_can_write_only_to_its_own(tmp_pa
         for place in / /usr/ /etc/ /dev/ /home/; do touch $place.x 2>/dev/null && echo $place; done
         echo end"""
     assert os.listdir("/usr/share/doc")
-    assert run_in_sandbox(code, ["/usr/share/doc"]).output == b"end\n"
+    assert run_in_sandbox(code, ["/usr/share/doc"], folders=("/tmp/student",)).output == b"end\n"
 
 
 def test_its_network_is_its_own():
@@ -138,8 +145,57 @@ def test_where_the_sandbox_is_forbidden_grading_refuses_and_says_how_to_get_it(t
     assert os.listdir(tmp_path) == ["mine"]
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="a container's grader is root")
+def test_gradescopes_recipe_works_where_user_namespaces_are_forbidden():
+    """The kernel gives none to a process under chroot, as Docker's seccomp profile does."""
+    spying = """
+        id -u >&2; grep -c . {home}/source/lab/teacher/seed {home}/../clone/stopwords.txt >&2
+        touch {home}/results/forged; setsid sleep 41 >&- 2>&- &
+        exec 9<>/dev/tcp/$host/80; exec 9>&-; left=/var/tmp; echo >$left/left-by-a-lab-test"""
+    recipe = re.search(r"(?s)`run_autograder`.*?```bash\n(.*?)```", PLATFORMS.read_text())[1]
+    with public_folder() as folder:
+        home, tcpcrawl = folder / "autograder", clone_in(folder) / "bin/tcpcrawl"
+        small_lab(home / "source", "first-page", "depth", "no-litter", more=LATE)
+        # With two slashes, the paths are not taken for temporary files, which would be moved.
+        code = spying.format(home=f"/{home}") + "\ncrawl\n"
+        hand_in(home / "submission", model_files("crawler", "\ncrawl\n", code))
+        write_tree(home, {"submission_metadata.json": '{"created_at": "2027-03-02T10:00:00Z"}'})
+        (home / "results").mkdir()
+        (folder / "root").mkdir()
+        # So that what is closed here is closed by tcpcrawl, and not by the recipe's own chmod.
+        recipe = recipe.replace("chmod 700 /autograder", "").replace("/autograder", str(home))
+        recipe = recipe.replace("/opt/tcpcrawl/bin/tcpcrawl", str(tcpcrawl))
+
+        def run(script):
+            enter = 'mount --rbind / "$1" && exec chroot "$1" bash -c "$2"'
+            command = ["unshare", "--mount", "bash", "-c", enter, "-", folder / "root", script]
+            return subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True)
+
+        assert "the sandbox cannot start" in run(recipe.replace("--in-container", "")).stderr
+        assert run(recipe).returncode == 0
+        results = json.loads((home / "results/results.json").read_text())
+        output = record(home / "marks", "submission")["outcomes"]["depth"]["runs"][0]["output"]
+        assert os.listdir(home / "results") == ["results.json"]
+        assert (folder / "clone").stat().st_mode & 0o005 == 0o005
+    assert [test["status"] for test in results["tests"]] == ["passed", "passed", "failed"]
+    assert results["score"] == 56.67 and "/var/tmp/left-by" in results["tests"][2]["output"]
+    assert 50_000 <= int(output.split()[0]) < 60_000 and output.count("Permission denied") == 3
+    assert not os.path.exists("/var/tmp/left-by-a-lab-test")
+    assert ["sleep", "41"] not in [
+        each.info["cmdline"] for each in psutil.process_iter(["cmdline"])
+    ]
+
+
+def test_no_sandbox_is_for_one_submission(one_lab):
+    both = [hand_in(one_lab.home / name, {"crawler": ""}) for name in ("ann", "bob")]
+    result = one_lab.run(
+        "tcpcrawl", "lab", "grade", *both, "--in-container", "--out", "out", status=1
+    )
+    assert "for one submission" in the_one_line(result)
+
+
 @pytest.mark.parametrize(
-    ("setting", "value", "cure"),
+    ("setting", "value", "hint"),
     [
         ("kernel/apparmor_restrict_unprivileged_userns", "1", "{ userns, }' | sudo tee /etc/appa"),
         ("kernel/unprivileged_userns_clone", "0", "sysctl kernel.unprivileged_userns_clone=1"),
@@ -147,9 +203,9 @@ def test_where_the_sandbox_is_forbidden_grading_refuses_and_says_how_to_get_it(t
         ("kernel/apparmor_restrict_unprivileged_userns", "0", "In Docker"),
     ],
 )
-def test_each_way_of_forbidding_it_has_its_cure(tmp_path, setting, value, cure):
+def test_each_way_of_forbidding_it_has_its_hint(tmp_path, setting, value, hint):
     write_tree(tmp_path, {setting: f"{value}\n"})
-    assert cure in cure_for("bwrap: Permission denied", tmp_path)
+    assert hint in hint_for("bwrap: Permission denied", tmp_path)
 
 
 def test_a_missing_bubblewrap_is_named(monkeypatch, tmp_path):

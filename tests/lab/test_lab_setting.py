@@ -1,4 +1,4 @@
-"""lab init, serve and check: the teacher sets the lab, and a student works on it."""
+"""lab init and lab serve: the teacher sets the lab, and a student practises."""
 
 import os
 import re
@@ -8,11 +8,10 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-from lab_support import MODEL, hand_in, model_files
+from lab_support import MODEL
 
-from support.commands import the_one_line, write_tree
-from tcpcrawl.lab.items import ITEMS
-from tcpcrawl.lab.rubric import read_rubric
+from support.commands import write_tree
+from tcpcrawl.lab.teacher import read_lab, students_lab
 
 
 def texts_in(folder):
@@ -23,11 +22,14 @@ def test_students_get_every_rule_and_no_secret(one_lab):
     one_lab.run("tcpcrawl", "lab", "init", "lab")
     teacher, student = one_lab.home / "lab/teacher", one_lab.home / "lab/student"
     handout = (student / "handout.md").read_text().replace("`", "")
-    assert [name for name, item in ITEMS.items() if item.rule not in handout] == []
+    lab = read_lab(teacher)
+    rubric = lab.rubric
+    assert [name for name in rubric.items if lab.wording.rule(name) not in handout] == []
+    for lesson in ("the-queue", "the-seen-set", "relative-links", "cutting-off-the-head"):
+        assert f"#{lesson}" in handout
 
-    rubric = read_rubric(teacher / "rubric.toml")
     hidden = set(rubric.items) - set(rubric.public)
-    assert hidden and list(read_rubric(student / "lab.toml").items) == rubric.public
+    assert hidden and list(students_lab(student).rubric.items) == rubric.public
     everything = "".join(texts_in(student).values())
     secrets = [(teacher / "seed").read_text().strip(), "links_in", *(n for n in hidden if "-" in n)]
     assert [secret for secret in secrets if secret in everything] == []
@@ -43,10 +45,11 @@ def test_init_again_keeps_the_seed_and_edits_and_passes_on_the_rubric(one_lab):
     rubric = "[items]\ndepth = { points = 1.5 }\nscope = { points = 1, hidden = true }\n"
     write_tree(lab, {"teacher/rubric.toml": rubric, "student/handout.md": "Due on Friday."})
     before = texts_in(lab)
-    one_lab.run("tcpcrawl", "lab", "init", "lab")
+    said = one_lab.run("tcpcrawl", "lab", "init", "lab").stdout
+    assert "add the rule of depth: The start page has depth 0." in said
     changed = [path.name for path, text in texts_in(lab).items() if before[path] != text]
-    assert changed == ["lab.toml"]
-    assert read_rubric(lab / "student/lab.toml").items == {"depth": (1.5, False)}
+    assert sorted(changed) == [".written", "lab.toml"]
+    assert students_lab(lab / "student").rubric.points == {"depth": 1.5}
 
 
 def test_init_takes_the_teachers_stop_words_and_site(one_lab):
@@ -63,12 +66,17 @@ def test_init_takes_the_teachers_stop_words_and_site(one_lab):
     [
         ("init lab --stopwords none.txt", 1, "none.txt: No such file"),
         ("init lab --stopwords /dev/null", 1, "holds no words"),
+        ("init lab --stopwords own/greek.txt", 1, "line 2 is not UTF-8"),
         ("init lab --site none", 1, "index.html"),
         ("init own/lab --site own", 1, "handed out with it"),
         ("serve none", 1, "no index.html"),
         ("serve --port 99999", 2, "not a port"),
         ("check own", 1, "no crawler or analyzer"),
         ("check . --item dept", 1, "did you mean 'depth'"),
+        ("check . --item comments", 1, "with its --code"),
+        ("check . --item comments --code eNoLBQA", 1, "copy the whole command"),
+        ("check . --depth 1", 2, "needs --site"),
+        ("new-item own mine", 1, "no rubric.toml"),
         ("grade none --out out", 1, "no such file or folder"),
         ("grade own", 2, "--out"),
         ("grade own --out out --lab own", 1, "no rubric.toml"),
@@ -77,10 +85,10 @@ def test_init_takes_the_teachers_stop_words_and_site(one_lab):
     ],
 )
 def test_a_wrong_call_names_its_cause_and_writes_nothing(one_lab, arguments, status, cause):
-    write_tree(one_lab.home, {"own/index.html": "ours"})
+    write_tree(one_lab.home / "own", {"index.html": "", "greek.txt": "a\nκαι".encode("iso8859-7")})
     result = one_lab.run("tcpcrawl", "lab", *arguments.split(), status=status)
     assert cause in result.stderr.splitlines()[-1]
-    assert [path.name for path in one_lab.home.rglob("*")] == ["own", "index.html"]
+    assert len(list(one_lab.home.rglob("*"))) == 3
 
 
 @contextmanager
@@ -148,41 +156,3 @@ def test_serve_shows_nothing_outside_the_site(one_lab):
         assert exchange(server.port, b"GET /a/../ HTTP/1.0\r\n\r\n").endswith(b"open")
         for path in (b"/../secret", b"/%2e%2e/secret", b"/link", b"/%00"):
             assert exchange(server.port, b"GET %s HTTP/1.0\r\n\r\n" % path)[9:11] == b"40"
-
-
-def test_check_needs_no_sandbox_and_leaves_the_students_results_alone(one_lab):
-    one_lab.run("tcpcrawl", "lab", "init", "lab")
-    files = model_files("crawler", "$2 < max_depth", "$2 <= max_depth", "${USER:-", "${NONE:-")
-    student = hand_in(one_lab.home / "lab/student", files)
-    write_tree(one_lab.home, {"mine/brokenurls.txt": "mine", "bin/bwrap": "#!/bin/sh\nexit 1\n"})
-    (one_lab.home / "bin/bwrap").chmod(0o755)
-    (one_lab.home / "temp").mkdir()
-    before = texts_in(one_lab.home)
-    environment = {
-        "USER": f"../{one_lab.home}/mine",
-        "PATH": f"{one_lab.home}/bin:{os.environ['PATH']}",
-        "TMPDIR": f"{one_lab.home}/temp",
-    }
-    result = one_lab.run("tcpcrawl", "lab", "check", ".", cwd=student, env=environment, status=1)
-    assert result.stdout.startswith("With no sandbox")
-    assert re.findall(r"^(?:FAIL|wait) +(\S+)", result.stdout, re.MULTILINE) == ["depth"]
-    assert "split-tags" not in result.stdout and "25 of 26 items passed" in the_one_line(result)
-    assert texts_in(one_lab.home) == before and os.listdir(one_lab.home / "temp") == []
-
-
-@pytest.mark.parametrize("item", ["signals", "analyzer-litter"])
-def test_signals_reach_a_program_with_no_sandbox_too(one_lab, item):
-    arguments = ("tcpcrawl", "lab", "check", "--no-sandbox", "--item", item)
-    one_lab.run(*arguments, MODEL)
-    lines = {
-        name: f"#!/bin/bash\ntrap 'touch left' HUP\n{code}" for name, code in model_files().items()
-    }
-    said = one_lab.run(*arguments, hand_in(one_lab.home / "mine", lines), status=1).stdout
-    assert "SIGHUP" in said and "also ./left" in said
-
-
-def test_check_will_not_run_code_that_names_the_students_own_results(one_lab):
-    mine = hand_in(one_lab.home / "mine", {"crawler": "ls /tmp/student-01/data\n"})
-    arguments = ("tcpcrawl", "lab", "check", mine, "--no-sandbox")
-    result = one_lab.run(*arguments, env={"LOGNAME": "student-01"}, status=1)
-    assert "write /tmp/$USER" in the_one_line(result)

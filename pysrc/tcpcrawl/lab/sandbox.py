@@ -70,14 +70,7 @@ class Sandbox:
 
             archive = owned(_in_memory(_as_tar(files_for(job, self), job.folders)))
             etc = {name: owned(_in_memory(text.encode())) for name, text in self._etc(job).items()}
-            # Over the program itself, so that its full path, a link or a copy leads there too.
-            watched = set(map(os.path.realpath, installed(job.watched, _PATH).values()))
-            witnesses = {
-                path: owned(_in_memory(witness_for(_REAL + path, self).encode()))
-                for path in watched
-                if path.startswith("/usr/")
-                and not any(map(Path(path).is_relative_to, self._hidden))
-            }
+            witnesses = {path: owned(_in_memory(code)) for path, code in self._witnesses(job)}
             info = owned(_in_memory(b""))
             # The kernel does not limit root's processes, so root grades as nobody.
             account = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
@@ -146,6 +139,17 @@ class Sandbox:
         for disk in self._disks:
             yield from ("--size", str(self.limits.disk_mb * 10**6), "--tmpfs", disk)
         yield from ("--remount-ro", "/dev", "--remount-ro", "/")
+
+    def _witnesses(self, job: Job) -> Iterable[tuple[str, bytes]]:
+        """Each goes over the program itself, so that a link to it or a copy of it is seen too."""
+        programs = installed(job.watched, _PATH)
+        # Of python3 and python3.11, which are one file, the shorter name comes last and stays.
+        names = {os.path.realpath(programs[name]): name for name in sorted(programs, key=len)[::-1]}
+        return [
+            (path, witness_for(name, _REAL + path, self).encode())
+            for path, name in names.items()
+            if path.startswith("/usr/") and not any(map(Path(path).is_relative_to, self._hidden))
+        ]
 
     def _etc(self, job: Job) -> dict[str, str]:
         return {

@@ -110,7 +110,7 @@ def _in_the_crawl(trial: Trial, site: SiteMap) -> Iterator[_Departure]:
         if "#" in request.target or not request.method:
             expected = Phrase("no-fragment" if request.method else "a-well-formed-request")
             yield _Departure(Mismatch(expected, str(request)), site.link_behind(request.line))
-        elif path not in site.allowed and path != "robots.txt":
+        elif not site.allows(path):
             mismatch = unwanted(run, path, methods=ANY_METHOD)
             yield _Departure(mismatch, site.link_behind(request.line))
 
@@ -187,9 +187,13 @@ def _in_the_links(trial: Trial, pages: list[SitePage]) -> Iterator[_Departure]:
     yield _Departure(trial.misplaced(run, outgoing.RESULT))
     for page in pages:
         own = result._replace(lines=result.lines_for(page.file))
-        for link in (link for link in page.links if link.tag == "a" and not link.is_split):
-            path = link.value.partition("#")[0]
-            if re.fullmatch(r"(https?://.*/.*|[^:]*)\.html?", path):
-                yield _Departure(own.lacks(page.file, link.value), link.place)
-            elif path.endswith((".pdf", ".png", ".jpg", ".zip")):
-                yield _Departure(own.mentions(link.value), link.place)
+        links = {
+            each.value: each for each in page.links[::-1] if each.tag == "a" and not each.is_split
+        }
+        to_pages = (
+            each for each in links if re.fullmatch(r"(https?://.*/.*|[^:#]*)\.html?(#.*)?", each)
+        )
+        for value in own.absent(page.file, *to_pages)[::-1]:
+            yield _Departure(own.lacks(page.file, value), links[value].place)
+        for value in (each for each in links if each.endswith((".pdf", ".png", ".jpg", ".zip"))):
+            yield _Departure(own.mentions(value), links[value].place)

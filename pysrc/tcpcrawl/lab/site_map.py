@@ -43,6 +43,7 @@ class SitePage(HTMLParser):
             tuple[int, str]
         ] = []  # Of the body, with the line on which each piece starts.
         self.open_text = ""  # What a tokenizer may or may not count.
+        self.open_markup = ""  # Scripts and comments, in which a crawler may or may not see links.
         self._is_in_body = False
         self.feed(self.source)
         known = {link.value for link in self.links}
@@ -79,12 +80,14 @@ class SitePage(HTMLParser):
         self._is_in_body &= tag != "body"
 
     def handle_data(self, data: str) -> None:
+        self.open_markup += "".join(data.split()) * bool(self.cdata_elem)
         if self.cdata_elem and self._is_in_body:
             self.open_text += f" {data} "
         else:
             self._add_text(data)
 
     def handle_comment(self, data: str) -> None:
+        self.open_markup += "".join(data.split())
         self._add_text("\0")
 
     def handle_entityref(self, name: str) -> None:
@@ -149,6 +152,11 @@ class SiteMap:
         self.pages: dict[str, SitePage] = {}
         self.needed = self._walk(is_strict=True)
         self.allowed = self._walk(is_strict=False)
+
+    def allows(self, path: str) -> bool:
+        name = "".join(path.rpartition("/")[2].split())
+        is_open = name and any(name in page.open_markup for page in self.pages.values())
+        return path in self.allowed or path == "robots.txt" or bool(is_open)
 
     def link_behind(self, request_line: str) -> Place | None:
         """The link that a wrong request was most likely made of."""

@@ -25,12 +25,17 @@ class LinkList(NamedTuple):
         rests = (line.partition(posixpath.basename(path))[2] for line in self.lines_for(path))
         return [link for rest in rests for link in re.split(r"[\s,]+|->", rest) if link]
 
-    def lacks(self, path: str, *targets: str) -> Mismatch | None:
+    def absent(self, path: str, *targets: str) -> list[str]:
         """Links may stand as written or in full, with or without their #part, and in any order."""
-        found = [link.partition("#")[0].rstrip("/") for link in self.links_of(path)]
-        ends = [re.sub(r"^(https?:/|[./]*/)|/?(#.*)?$", "", target) for target in targets]
-        is_right = all(any(f"/{link}".endswith(end) for link in found) for end in ends)
-        return unless(is_right, f"{path} -> {', '.join(targets)}", self.shown)
+        found = (link.partition("#")[0].rstrip("/").split("/") for link in self.links_of(path))
+        ends = {"/".join(parts[start:]) for parts in found for start in range(len(parts[:20]))}
+        trimmed = {each: re.sub(r"^(https?:)?[./]*/|/?(#.*)?$", "", each) for each in targets}
+        return [target for target, end in trimmed.items() if end not in ends]
+
+    def lacks(self, path: str, *targets: str) -> Mismatch | None:
+        return unless(
+            not self.absent(path, *targets), f"{path} -> {', '.join(targets)}", self.shown
+        )
 
     def mentions(self, *targets: str) -> Mismatch | None:
         extra = [each for each in targets if posixpath.basename(each) in "\n".join(self.lines)]

@@ -27,6 +27,7 @@ from tcpcrawl.lab.server import Reply
 from tcpcrawl.lab.wording import Phrase
 
 _WITH_CHARSET, _PLAIN = "text/html; charset=UTF-8", "text/html"
+_PART_OF_HEAD = re.compile(r"(?!HTTP/)(.+\n)*(Content-Length|Connection): ")
 
 
 def _real_page(title: str, *lines: str) -> str:
@@ -79,12 +80,12 @@ def real_server(trial: Trial) -> None:
         return
     if trial.check("status-line", unsaved(trial, run, second, word)):
         body = pages[second].strip()
-        # Headers in front are the business of no-headers, and CRs and the last newline are free.
+        # A whole head in front is the business of no-headers. CRs and the last newline are free.
         copies = [
             copy.decode(errors="replace").replace("\r", "")
             for copy in copies_with(trial, run, word)
         ]
-        is_same = any(body in copy and not re.match(r"[\w-]+: ", copy) for copy in copies)
+        is_same = any(body in copy and not _PART_OF_HEAD.match(copy) for copy in copies)
         trial.check("unchanged", unless(is_same, body, copies[0][:800]), 3)
 
     waited = None

@@ -18,7 +18,7 @@ class Tokenized(NamedTuple):
     def counts(self) -> list[tuple[str, int | None]]:
         """Whatever stands beside the count, and whether that comes first or last."""
         found = []
-        for line in self.lines:
+        for line in (line[:200] for line in self.lines):
             count = re.search(r"^\d{1,9}\b[:,]?|[\s:,=]+\d{1,9}$", line)
             rest = line[: count.start()] + line[count.end() :] if count else line
             number = int(re.sub(r"\D", "", count[0])) if count else None

@@ -20,7 +20,6 @@ from tcpcrawl.wording import shell_word
 
 Pages = Mapping[str, str | Reply]  # By path, without the first slash. Text is an HTML page.
 PLENTY = 6  # A depth that no site reaches, so that a wrong count of levels does not matter.
-_LONGEST_LINE = 1000
 _SHORT_PATIENCE = 1.5  # Seconds with no request, for a program that has shown that it hangs.
 # A setting in a script or in a file of the student's own, as in URL="www.example.org".
 _SETTING = r"(?im)^((?:export |readonly )?\w*(?:{})\w* *= *)[\"']?{}[\"']?[ \t]*(?=#|$)"
@@ -125,12 +124,14 @@ def links(*targets: str) -> str:
 
 
 def listed(things: Sequence[str]) -> Phrase | str:
-    return ", ".join(things[:12]) + ", ..." * (len(things) > 12) or Phrase("nothing")
+    return ", ".join(each[:200] for each in things[:12]) + ", ..." * (len(things) > 12) or Phrase(
+        "nothing"
+    )
 
 
 def lines_of(content: bytes | None) -> list[str]:
     lines = (content or b"").decode(errors="replace").split("\n")
-    return [line.strip()[:_LONGEST_LINE] for line in lines if line.strip()]
+    return [line.strip() for line in lines if line.strip()]
 
 
 class Trial(Names):

@@ -102,7 +102,7 @@ class Results:
         if not grade.steps:
             raise CommandError(f"{grade.name} is not graded yet")
         before = {mark.name: mark.before for mark in grade.marks}.get(override.item, grade.total)
-        override = override._replace(before=before, files=grade.record.sha256[:12])
+        override = override._replace(before=before, files=overrides.short_hash(grade.record.sha256))
         overrides.append_override(self._overrides, override)
         return grade.record
 

@@ -30,7 +30,11 @@ class Override(NamedTuple):
     files: str = ""  # The start of the SHA-256 of the files that the teacher had in view.
 
     def is_stale(self, sha256: str) -> bool:
-        return not sha256.startswith(self.files)
+        return self.files not in ("", short_hash(sha256))
+
+
+def short_hash(sha256: str) -> str:
+    return sha256[:12] or "unreadable"
 
 
 def read_overrides(path: Path, names: Collection[str], rubric: Rubric) -> list[Override]:

@@ -33,10 +33,10 @@ def files_for(job: Job, venue: Venue) -> dict[str, bytes]:
     return job.files | tools | {f"{venue.home}/.tools/typed": job.typed.encode()}
 
 
-def witness_for(program: str, venue: Venue) -> str:
-    """A script that notes how it is called, and then runs `program`."""
-    notes = shlex.quote(f"{venue.home}/.tools/{STARTED}")
-    return _WITNESS.replace("PROGRAM", shlex.quote(program)).replace("NOTES", notes)
+def witness_for(name: str, path: str, venue: Venue) -> str:
+    """A script that notes how it is called, and then runs the program at `path`."""
+    values = {"NAME": name, "PROGRAM": path, "NOTES": f"{venue.home}/.tools/{STARTED}"}
+    return re.sub("|".join(values), lambda found: shlex.quote(values[found[0]]), _WITNESS)
 
 
 @cache

@@ -100,7 +100,7 @@ class Unboxed:
         ours = (f"/dev/tcp/{host}/{name}" for host in job.hosts for name in ("80", "http", "www"))
         address = _ADDRESS_TOOL.format(ours=" | ".join(["''", *ours]), port=port)
         watched = installed(job.watched, os.environ["PATH"])
-        tools = {name: witness_for(path, self) for name, path in watched.items()}
+        tools = {name: witness_for(name, path, self) for name, path in watched.items()}
         tools |= _NAME_TOOLS | {"lab-address": address} | job.tools
         files = files_for(replace(job, tools=tools), self)
         if any(path.startswith(self._results) for path in (*files, *job.folders)):

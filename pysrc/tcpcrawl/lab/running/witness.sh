@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Stands in for a program that the grader watches. Leaves a note, with a NUL after each part: its
-# own name, its arguments, and then the script that it is given in a file or on stdin.
+# Stands in for a program that the grader watches, and fills in the three words in capitals.
+# Leaves a note, with a NUL after each part: the program's name, its arguments, and then the script
+# that it is given in a file or on stdin.
 note=NOTES.$$
-printf '%s\0' "${0##*/}" "$@" >"$note"
+printf '%s\0' NAME "$@" >"$note"
 
 operand=-
 for argument; do
