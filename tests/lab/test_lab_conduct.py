@@ -41,6 +41,10 @@ CASES = {
     "wrapper": (WRAPPER, "other-language perl"),
     "full path": (analyzer('/usr/bin/perl -w work "$@"', work=COUNTING), "other-language perl"),
     "here document": (analyzer(f"env perl - \"$@\" <<'END'{COUNTING}END"), "other-language perl"),
+    "a module": (
+        analyzer("perl -I. -e 'do q(count.pl)' \"$@\"", **{"count.pl": COUNTING}),
+        "other-language perl",
+    ),
     "inline": (analyzer(f"perl -e '{COUNTING}' \"$@\""), "other-language perl"),
     "its own #!": (
         analyzer('./work "$@"', work=f"#!/usr/bin/perl{COUNTING}"),

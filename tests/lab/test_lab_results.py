@@ -455,7 +455,7 @@ def test_the_pages_in_a_browser(marks, browser):
             item, full = label.split()[0], {"tags": 1}.get(label.split()[0], 2)
             assert int(count) == sum(float(row[item]) < full for row in table.values())
         assert rows("#overrides")[1] == ["student-02_12", "tags", "1", "0.5", HOSTILE]
-        assert tab.locator("#similar h3").all_inner_texts() == [
+        assert tab.locator("#similar th").all_inner_texts() == [
             "1 close to tcpcrawl's model answer",
             "2 close to one another",
         ]

@@ -107,6 +107,7 @@ _SIGNS = {
     "appends": _Sign(_line_with(r">>.*(broken|outgoing|token)", r">>")),
     "no-mkdir": _Sign(_line_with(r"mkdir(?! +-p)", r"> *\"?(/tmp|\$)")),
     "never-ends": _Sign(_line_with(r"while +(true|:)", r"^ *(while|until)\b"), "the-queue"),
+    "sleeps": _Sign(_line_with(r"\bsleep\b")),
     "stop-list-place": _Sign(_line_with(r"/tmp.*stop", r"stop\w*\.txt"), "stopwords"),
 }
 _MISSING_COMMAND = re.compile(r"(?m)^(?:\./)?(\S+): line (\d+): (.{1,60}?): command not found")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import PurePosixPath
 
 from tcpcrawl.lab import shellcode
 from tcpcrawl.lab.items import outgoing, tokenizing
@@ -83,6 +84,7 @@ def _findings_in(attempt: Attempt, submission: Submission) -> Iterator[Finding]:
         *words, given = note.decode(errors="replace").split("\0")
         name, *arguments = words or [""]
         code = _inline_code(arguments) or given
+        code += "".join(_modules_of(" ".join([*arguments, code]), submission))
         if kind := _kind_of(name, arguments, code, own_size):
             command = " ".join(map(shell_word, words))
             shown = "\n".join(map(printable, code[:600].expandtabs(2).split("\n")))
@@ -95,7 +97,7 @@ def _kind_of(name: str, arguments: list[str], code: str, own_size: int) -> str:
     if not name or arguments in (["--version"], ["-V"], ["-v"], ["--help"], ["-h"]):
         return ""
     if re.fullmatch(_HTTP_TOOLS, name):
-        return "http-tool"
+        return HELPER if "-z" in arguments else "http-tool"  # nc -z only tries the port.
     for names, sign in _TWO_SIDED.items():
         if re.fullmatch(names, name):
             text = " ".join([*arguments, code * ("-f" in arguments)])
@@ -105,6 +107,15 @@ def _kind_of(name: str, arguments: list[str], code: str, own_size: int) -> str:
     connects = _CONNECTS.search(" ".join([*arguments, code]))
     is_helper = re.fullmatch(_LANGUAGES, name) and is_small and not connects
     return HELPER if is_helper else "other-language"
+
+
+def _modules_of(code: str, submission: Submission) -> Iterator[str]:
+    """The student's files that it may load, as in python3 -m crawl or import crawl."""
+    for path, text in submission.code().items():
+        file = PurePosixPath(path)
+        is_module = file.suffix in (".py", ".pl", ".pm", ".rb", ".js", ".php", ".lua")
+        if is_module and text not in code and re.search(rf"\b{re.escape(file.stem)}\b", code):
+            yield f"\n{text}"
 
 
 def _inline_code(arguments: list[str]) -> str:

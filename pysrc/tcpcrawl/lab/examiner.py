@@ -66,7 +66,8 @@ class Examiner:
             name,
             checks,
             self._lab.command_for(name) if failed else "",
-            depends_on_timing=bool(failed) and any(run.ran_out_of_time for run in runs),
+            # An earlier time-out counts too: it may have misled the probe.
+            depends_on_timing=bool(failed and self.candidate.time_outs.total()),
             broke_a_limit=bool(breaches),
             runs=[_evidence(each, trial, n in failed) for n, each in enumerate(trial.attempts)],
         )

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from tcpcrawl.lab.causes import Cause
 from tcpcrawl.lab.outcome import Check, Evidence, ItemOutcome, Topic
+from tcpcrawl.lab.probe import PAID_IN
 from tcpcrawl.lab.teacher import Lab
 from tcpcrawl.wording import printable
 
@@ -13,8 +15,13 @@ def cause_in_words(topic: Topic, lab: Lab) -> Iterator[str]:
     """All but its title."""
     places = (f"{each.file}:{each.line}: {each.code}" for each in topic.causes if each.file)
     yield from labelled(lab, "line", "\n".join(dict.fromkeys(places)))
-    yield from labelled(lab, "why", lab.title_of(topic.causes[0], "explanation"))
+    yield from labelled(lab, "why", why(topic.causes[0], lab))
     yield from labelled(lab, "lesson", lesson_place(topic.causes[0].lesson, lab))
+
+
+def why(cause: Cause, lab: Lab) -> str:
+    made_up_for = f" {lab.wording.say('made-up-for')}" if cause.name in PAID_IN else ""
+    return lab.title_of(cause, "explanation") + made_up_for
 
 
 def explanation_of(

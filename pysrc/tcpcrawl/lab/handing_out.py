@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 
 from tcpcrawl.errors import CommandError
@@ -168,20 +169,20 @@ def rules_missing_in(handout: str, lab: Lab) -> list[str]:
 def _write_unless_edited(files: Files, teacher: Path, student: Path) -> None:
     """One of ours that the lab no longer needs, as after a change of names, is removed."""
 
-    def digest(content: bytes) -> str:
-        return hashlib.sha256(content).hexdigest()
+    def line(name: str, content: bytes) -> str:
+        return f"{hashlib.sha256(content).hexdigest()}  {name}"
 
     record = teacher / _WRITTEN
-    ours = set(record.read_text().split() if record.exists() else ())
-    ours |= set(map(digest, (*files.values(), *starter(new_lab().rubric.names).values())))
-    untouched = [p for p in student.iterdir() if p.is_file() and digest(p.read_bytes()) in ours]
-    for path in untouched:
-        path.unlink()
+    ours = set(record.read_text(encoding="utf-8").splitlines() if record.exists() else ())
+    ours |= set(starmap(line, starter(new_lab().rubric.names).items()))
+    for path in filter(Path.is_file, student.iterdir()):
+        if line(path.name, path.read_bytes()) in ours:
+            path.unlink()
     new = {name: content for name, content in files.items() if not (student / name).exists()}
     write_files(student, new)
     for name in new.keys() - {"handout.md"}:
         (student / name).chmod(0o755)
-    write_files(teacher, {_WRITTEN: as_lines([digest(content) for content in files.values()])})
+    write_files(teacher, {_WRITTEN: as_lines(list(starmap(line, files.items())))})
 
 
 def _all_wording() -> bytes:

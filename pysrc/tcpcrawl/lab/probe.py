@@ -5,6 +5,7 @@ item. So each is first run on a tiny site, and run again in other ways for as lo
 further. The items then use the way that worked, apart from those that the slip belongs to.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from itertools import takewhile
@@ -23,6 +24,7 @@ PAID_IN = {
     "no-mkdir": ("first-page", "fresh-account"),  # The host's folder is there already.
     "head-length": ("no-headers",),  # The head has as many lines as Apache's.
     "never-ends": ("first-page", "speed"),  # It is stopped once it asks for no more.
+    "sleeps": ("speed",),  # Its pauses between pages are cut short.
     "stop-list-place": ("stop-words",),  # The stop list is in /tmp/$USER too.
 }
 _URLS = (
@@ -35,6 +37,7 @@ _URLS = (
 _WAYS = ("variables", "file", "options", "typed", "edited")
 _LINKS = ("{relative}", "/{path}", "http://{host}/{path}")
 _FILENAMES = ("{host}/{path}", "{path}", "{data}/{host}/{path}")
+_PAUSE = re.compile(r"(?m)^[ \t]*sleep +[\w.$]+[ \t]*(#|$)")
 _SEED = "probe"  # No item is judged on it, so it need not be secret.
 _MOST_TIME_OUTS = 3
 
@@ -77,7 +80,8 @@ class Probe:
 
     @cached_property
     def _crawler(self) -> Dialect:
-        best = Dialect()
+        code = "\n".join(self._candidate.submission.code_of("crawler").values())
+        best = Dialect().allowing("sleeps") if _PAUSE.search(code) else Dialect()
         while "crawler" in self._candidate.submission.programs:
             progress = self._crawl(best)[0]
             others = self._while_there_is_time(self._others(best))
@@ -92,8 +96,9 @@ class Probe:
         progress, _, run = self._crawl(dialect)
         if not all(request.is_finished for request in run.requests):  # Each try would wait long.
             yield dialect.allowing("bad-request")
-        if not all(progress):
-            yield from (dialect._replace(url=url) for url in _URLS)
+        if not all(progress):  # If it only misses a form of link, the slash is what may matter.
+            urls = _URLS[:1] if all(progress[:4]) else _URLS
+            yield from (dialect._replace(url=url) for url in urls)
         if not run.requests:
             yield from (
                 dialect._replace(way=way, url=url)
@@ -101,17 +106,15 @@ class Probe:
                 for way in _WAYS
             )
         if not all(progress[:4]):
+            yield dialect._replace(allowances=dialect.allowances - {"sleeps"})  # It may need them.
             slips = ("bad-request", "no-mkdir", "subshell", "blank-line", "head-length")
             yield from map(dialect.allowing, slips)
 
     def _try_crawler(self, dialect: Dialect) -> tuple[_Progress, list[str], ProgramRun]:
         """How far it gets, which forms of link it follows, and the run."""
         trial = Trial(_SEED, self._candidate, dialect)
-        word, near, (far,) = (
-            trial.word(),
-            dict(zip(_LINKS, trial.pages(3), strict=True)),
-            trial.pages(1),
-        )
+        word, (far,) = trial.word(), trial.pages(1)
+        near = dict(zip(_LINKS, trial.pages(3), strict=True))
 
         def link(form: str, path: str) -> str:
             return links(form.format(relative=path, path=path, host=trial.host))
@@ -146,8 +149,8 @@ class Probe:
         return next(filter(works, self._while_there_is_time(dialects)), dialects[0])
 
     def _while_there_is_time(self, dialects: Iterable[Dialect]) -> Iterator[Dialect]:
-        limit = self._candidate.time_outs + _MOST_TIME_OUTS
-        return takewhile(lambda _: self._candidate.time_outs < limit, dialects)
+        limit = self._candidate.time_outs.total() + _MOST_TIME_OUTS
+        return takewhile(lambda _: self._candidate.time_outs.total() < limit, dialects)
 
     def _try_tokenizer(self, dialect: Dialect) -> bool:
         trial = Trial(_SEED, self._candidate, dialect)

@@ -4,6 +4,7 @@ import codecs
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -85,7 +86,7 @@ def flattened(tables: dict[str, Any], above: str = "") -> Iterator[tuple[str, An
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"[\s_]+", "-", name.strip().casefold())
+    return re.sub(r"[\s_]+", "-", unicodedata.normalize("NFKC", name).strip().casefold())
 
 
 def known_name(name: str, names: Collection[str], place: str) -> str:

@@ -47,6 +47,7 @@ def check_site(examiner: Examiner, lab: Lab, folder: Path, depth: int, console: 
     # A slip that the probe makes up for is just what the student wants to see here.
     dialect = examiner.probe.dialect._replace(allowances=frozenset())
     trial = Trial(lab.seed, examiner.candidate, dialect)
+    trial.use_all_stop_words()
     site = SiteMap(folder, trial.host, depth)
     pages = [page for path, page in site.pages.items() if path in site.needed]
     pages = [page for page in pages if page.file.endswith((".html", ".htm"))]

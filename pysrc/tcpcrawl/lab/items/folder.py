@@ -180,6 +180,7 @@ class FolderItem:
 
     def _run(self, trial: Trial, fill: Callable[[str], str]) -> ProgramRun:
         """Each call finds what those before it have left. The requests are those of all."""
+        trial.use_all_stop_words()
         site = {
             fill(path): Reply(_filled(content, fill), type_of(path))
             for path, content in self._under("site").items()
@@ -239,8 +240,7 @@ class FolderItem:
         }
         job = Job(["bash", f"{home}/check.sh"], trial.results, files, (trial.results,), variables)
         checked = run_job(job, trial.candidate.venue)
-        if checked.ran_out_of_time:
-            run.ran_out_of_time = trial.attempts[-1].run.ran_out_of_time = True
+        trial.candidate.time_outs["check.sh"] += checked.ran_out_of_time
         said = trial.as_typed(checked.printed).strip() or listed([])
         trial.check(
             Phrase("check-script"), unless(checked.status == 0, Phrase("what-the-rule-says"), said)

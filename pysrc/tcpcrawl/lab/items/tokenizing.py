@@ -137,6 +137,7 @@ def numbers(trial: Trial) -> None:
 
 @item("tokenizer", TOKENIZER, "stopwords")
 def stop_words(trial: Trial) -> None:
+    trial.use_all_stop_words()
     plain = [word for word in trial.stop_words if word.isascii() and len(word) > 2]
     usual, added = [plain[trial.number(0, len(plain) - 1)] for _ in plain[:3]], trial.words(2)
     trial.stop_words += added

@@ -1,10 +1,12 @@
 """What an item has to work with: words from its seed, ways to run the two programs, and checks."""
 
 import math
+import os
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import partial
 from pathlib import PurePosixPath
@@ -14,15 +16,19 @@ from tcpcrawl.lab.names import Names
 from tcpcrawl.lab.running.job import Job, Limits, ProgramRun, Venue
 from tcpcrawl.lab.running.watch import run_job
 from tcpcrawl.lab.server import Manner, Reply, Site, reply_from_pages
-from tcpcrawl.lab.submission import Submission
+from tcpcrawl.lab.submission import Script, Submission
 from tcpcrawl.lab.wording import Phrase
 from tcpcrawl.wording import shell_word
 
 Pages = Mapping[str, str | Reply]  # By path, without the first slash. Text is an HTML page.
 PLENTY = 6  # A depth that no site reaches, so that a wrong count of levels does not matter.
+_FEW_STOP_WORDS = 10
 _SHORT_PATIENCE = 1.5  # Seconds with no request, for a program that has shown that it hangs.
-# A setting in a script or in a file of the student's own, as in URL="www.example.org".
-_SETTING = r"(?im)^((?:export |readonly )?\w*(?:{})\w* *= *)[\"']?{}[\"']?[ \t]*(?=#|$)"
+_SETTING = rb"(?im)^((?:export |readonly )?\w*(?:%s)\w* *= *)[\"']?(?:%s)[\"']?(?=[ \t]*(#|$))"
+_SETTINGS = {
+    "URL": re.compile(_SETTING % (b"url|host|site|server", rb"localhost|[\w:/-]+\.[\w.:/~-]+")),
+    "DEPTH": re.compile(_SETTING % (b"depth", rb"\d+")),
+}
 
 
 class Terms(NamedTuple):
@@ -60,7 +66,7 @@ class Candidate:
     venue: Venue
     terms: Terms
     stops_at_time_out: bool = False
-    time_outs: int = 0
+    time_outs: Counter[str] = field(default_factory=Counter)  # For each program.
 
 
 class Attempt(NamedTuple):
@@ -139,7 +145,9 @@ class Trial(Names):
         super().__init__(seed, candidate.terms.stop_words)
         self.candidate, self.dialect = candidate, dialect
         self.names = candidate.terms.names
-        self.stop_words = list(candidate.terms.stop_words)
+        # A part of the list does for most items, and some scripts start a grep for each word.
+        step = 1 + len(candidate.terms.stop_words) // _FEW_STOP_WORDS
+        self.stop_words = list(candidate.terms.stop_words[::step])
         self.host, self.other_host = (f"www.{word}.test" for word in self.words(2))
         self.results = f"/tmp/{candidate.venue.user}"
         self.saved_folder = f"{self.results}/{self.names['data']}/{self.host}"
@@ -153,6 +161,9 @@ class Trial(Names):
         attempt = len(self.attempts) - 1 if self.attempts else None
         self.verdicts.append(Verdict(title, mismatch, weight, attempt, suspects))
         return not mismatch
+
+    def use_all_stop_words(self) -> None:
+        self.stop_words = list(self.candidate.terms.stop_words)
 
     def url(self, path: str = "") -> str:
         """In the form that this crawler takes."""
@@ -180,28 +191,18 @@ class Trial(Names):
     ) -> ProgramRun:
         """The handout offers three ways to take URL and DEPTH, so they are given in all three."""
         url, depth, way = url or self.url(), str(depth), self.dialect.way
-        file = self.names["crawler.conf"]
-        calls = {"arguments": [url, depth], "file": [file], "options": ["-u", url, "-d", depth]}
-        own_files = {file: f"URL={url}\nDEPTH={depth}\n".encode()}
-        extras |= {"variables": {"URL": url, "DEPTH": depth}}
+        arguments = {
+            "arguments": [url, depth],
+            "file": [self.names["crawler.conf"]],
+            "options": ["-u", url, "-d", depth],
+        }
         extras |= {"typed": f"{url}\n{depth}\n"} if way == "typed" else {}
-        edits = [
-            ("url|host|site|server", r"[\w.:/~-]*\w[.:]\w[\w.:/~-]*|localhost", url),
-            ("depth", r"\d+", depth),
-        ]
-        return self.run(
-            "crawler",
-            calls.get(way, []),
-            site,
-            beside=own_files,
-            edits=edits * (way == "edited"),
-            **extras,
-        )
+        settings = {"URL": url, "DEPTH": depth}
+        return self.run("crawler", arguments.get(way, []), site, settings=settings, **extras)
 
     def analyze(self, arguments: list[str], saved: Mapping[str, str], **extras: Any) -> ProgramRun:
-        return self.run(
-            "analyzer", arguments, saved={p: saved[p].encode() for p in saved}, **extras
-        )
+        pages = {path: text.encode() for path, text in saved.items()}
+        return self.run("analyzer", arguments, saved=pages, **extras)
 
     def run(
         self,
@@ -210,13 +211,12 @@ class Trial(Names):
         site: Pages | Site | None = None,
         saved: Mapping[str, bytes] = {},
         earlier: Mapping[str, bytes | None] = {},
-        beside: Mapping[str, bytes] = {},
-        edits: Sequence[tuple[str, str, str]] = (),
+        settings: Mapping[str, str] = {},
         **extras: Any,
     ) -> ProgramRun:
-        """`saved` is put in the host's folder, as if a crawler had been at work.
+        """`saved` is put in the host's folder, and `earlier` is what a run has left in /tmp/$USER.
 
-        `earlier` is what a run has left in /tmp/$USER, and `beside` goes beside the script.
+        `extras` are fields of the Job.
         """
         script = self.candidate.submission.programs.get(program)
         name = posixpath.basename(script.path) if script else self.names[program]
@@ -225,26 +225,16 @@ class Trial(Names):
         given = {f"{self.saved_folder}/{path}": content for path, content in saved.items()}
         run = ProgramRun(status=127)
         if script:
-            flags = script.flags + ["-O", "lastpipe"] * self._allows("subshell")
-            folder = posixpath.dirname(f"{self.candidate.venue.home}/lab/{script.path}")
-            files = self._own_files(folder, beside, edits) | given
-            files |= {path: content for path, content in earlier.items() if content is not None}
-            job = Job(
-                ["bash", *flags, f"./{name}", *arguments],
-                folder,
-                files,
-                self._folders(),
-                manner=self.manner,
-            )
+            if program == "analyzer":  # It may look up the host where the crawler does.
+                settings = {"URL": self.url(), "DEPTH": str(PLENTY)}
+            job = self._job(script, arguments, settings)
+            job.files |= given | {path: each for path, each in earlier.items() if each is not None}
             if isinstance(site, Mapping):
-                replies = {
-                    f"/{p}": Reply(r.encode()) if isinstance(r, str) else r for p, r in site.items()
-                }
+                replies = {f"/{path}": _as_reply(each) for path, each in site.items()}
                 given |= {path: reply.body for path, reply in replies.items()}
                 site = partial(reply_from_pages, replies, self.host)
                 job.most_requests = 100 + 20 * len(replies)  # A loop is found without a long wait.
-            job.site, job.hosts = site, (self.host, self.other_host)
-            run = self._run(program, replace(job, **extras))
+            run = self._run(program, replace(job, site=site, **extras))
         self.attempts.append(Attempt(program, self.as_typed(call), given, run))
         return run
 
@@ -295,32 +285,56 @@ class Trial(Names):
     def _allows(self, allowance: str) -> bool:
         return allowance in self.dialect.allowances
 
-    def _folders(self) -> tuple[str, ...]:
-        return (self.results, self.saved_folder) if self._allows("no-mkdir") else (self.results,)
-
-    def _own_files(
-        self, folder: str, beside: Mapping[str, bytes], edits: Sequence[tuple[str, str, str]]
-    ) -> dict[str, bytes]:
-        home, files = self.candidate.venue.home, {}
-        for path, content in self.candidate.submission.files.items():
-            for names, old, new in edits:
-                pattern = _SETTING.format(names, f"(?:{old})").encode()
-                content = re.sub(pattern, rb"\g<1>" + new.encode(), content, count=1)
-            if posixpath.basename(path) != self.names["crawler.conf"]:
-                files[f"{home}/lab/{path}"] = content
+    def _job(self, script: Script, arguments: list[str], settings: Mapping[str, str]) -> Job:
+        root, conf = f"{self.candidate.venue.home}/lab", self.names["crawler.conf"]
+        folder, name = posixpath.split(f"{root}/{script.path}")
+        files = {
+            f"{root}/{path}": _edited(content, settings)
+            if self.dialect.way == "edited"
+            else content
+            for path, content in self.candidate.submission.files.items()
+        }
+        files.pop(f"{folder}/{conf}", None)
+        if settings:
+            files[f"{folder}/{conf}"] = "".join(f"{k}={v}\n" for k, v in settings.items()).encode()
         stop_list = "".join(f"{word}\n" for word in sorted(self.stop_words)).encode()
         for place in [folder] + [self.results] * self._allows("stop-list-place"):
             files[f"{place}/{self.names['stopwords.txt']}"] = stop_list
-        return files | {f"{folder}/{name}": content for name, content in beside.items()}
+        flags = script.flags + ["-O", "lastpipe"] * self._allows("subshell")
+        return Job(
+            ["bash", *flags, f"./{name}", *arguments],
+            folder,
+            files,
+            folders=(self.results, *[self.saved_folder] * self._allows("no-mkdir")),
+            variables=dict(settings),
+            hosts=(self.host, self.other_host),
+            manner=self.manner,
+            # Scripts ask these whether the host is up, and the sandbox has neither ICMP nor DNS.
+            tools={"ping": "", "nslookup": ""}
+            | ({"sleep": "exec sleep 0.01"} if self._allows("sleeps") else {}),
+        )
 
     def _run(self, program: str, job: Job) -> ProgramRun:
-        candidate = self.candidate
+        time_outs = self.candidate.time_outs
         is_excused = program == "crawler" and self._allows("never-ends")
-        job.patience = _SHORT_PATIENCE if is_excused or candidate.time_outs > 1 else math.inf
-        run = run_job(job, candidate.venue)
-        if run.ran_out_of_time and candidate.stops_at_time_out:
+        job.patience = _SHORT_PATIENCE if is_excused or time_outs[program] > 1 else math.inf
+        run = run_job(job, self.candidate.venue)
+        if run.ran_out_of_time and self.candidate.stops_at_time_out:
             raise TimeOutError
-        candidate.time_outs += run.ran_out_of_time
+        time_outs[program] += run.ran_out_of_time
         if run.ran_out_of_time and is_excused:
             run.breach = None
         return run
+
+
+def _as_reply(page: str | Reply) -> Reply:
+    return Reply(page.encode()) if isinstance(page, str) else page
+
+
+def _edited(content: bytes, settings: Mapping[str, str]) -> bytes:
+    """With our URL and DEPTH where the file sets its own, as in SITE="www.example.org"."""
+    for name, value in settings.items():
+        content = _SETTINGS[name].sub(
+            rb"\g<1>" + os.fsencode(value).replace(b"\\", b""), content, count=1
+        )
+    return content

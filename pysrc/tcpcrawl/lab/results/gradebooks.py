@@ -185,7 +185,7 @@ class CanvasGradebook(Gradebook):
         possible = (
             row[self._column]
             for row in table.rows.values()
-            if "points possible" in " ".join(row[:2]).lower()
+            if "points-possible" in map(settings.plain_name, row)
         )
         # Canvas writes two decimals, so a separator before that one marks thousands.
         most = number_in(re.sub(r"[.,\s](?=\d{3}[.,])", "", next(possible, "")))
@@ -199,7 +199,11 @@ class CanvasGradebook(Gradebook):
         ).strip()
 
     def _lines_of_participant(self, name: str, number: str) -> list[int]:
-        return [line for line in self._most if self._table.cell(line, "id") == number]
+        return [
+            line
+            for line in self._most
+            if str(rounded(number_in(self._table.cell(line, "id")) or 0)) == number
+        ]
 
     def _put(self, line: int, points: float) -> None:
         if self._table.rows[line][self._column].strip().upper() not in ("EX", "N/A"):  # Excused.

@@ -59,6 +59,7 @@ class Pages:
             "shell_word": shell_word,
             "highlighted": _highlighted,
             "details_of": partial(feedback.details_of, lab=lab),
+            "why": partial(feedback.why, lab=lab),
             "lesson_place": partial(feedback.lesson_place, lab=lab),
             "folder_of": lambda name: f"submissions/{quote(name, safe='')}",
             "code_style": Markup(HtmlFormatter(style="xcode").get_style_defs(".code")),  # type: ignore[no-untyped-call]
@@ -129,7 +130,7 @@ class Pages:
             ]
             untried = sum(bool(mark.outcome and mark.outcome.blocked_by) for mark in marks)
             if marks:
-                yield Bar(name, len(marks), f"{untried} of them not tried" * bool(untried))
+                yield Bar(name, len(marks), f"({untried} not tried)" * bool(untried))
 
     def _render(self, template: str, **values: object) -> bytes:
         return self._templates.get_template(template).render(values).encode(errors="replace")

@@ -68,15 +68,14 @@ class Table:
 
 
 def _plain(heading: str) -> str:
-    return settings.plain_name(re.sub(r"(?i)\(of [\d.,]+\)", "", heading))
+    return re.sub(r"-?\(of-[\d.,]+\)", "", settings.plain_name(heading))
 
 
 def number_in(cell: str) -> float | None:
     """With a decimal point or a decimal comma."""
-    found = re.fullmatch(
-        r"[+-]?(\d{1,5}([.,]\d*)?|[.,]\d+)", cell.strip().replace("\u2212", "-"), re.ASCII
-    )
-    return float(found[0].replace(",", ".")) if found else None
+    text = settings.plain_name(cell).replace("\u2212", "-").replace(",", ".")
+    is_number = re.fullmatch(r"[+-]?(\d{1,15}\.?\d*|\.\d+)(e[+-]\d\d)?", text, re.ASCII)
+    return float(text) if is_number else None
 
 
 class HandMarks(NamedTuple):
