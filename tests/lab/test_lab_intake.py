@@ -202,7 +202,8 @@ def test_canvass_download_holds_a_class(tmp_path):
         "LATE_anon_aB3x9_9004_crawler-2.sh": "4",
     }
     folder, packed = packed_and_unpacked(tmp_path, files)
-    for paths in ([folder], [packed], folder.iterdir()):
+    write_tree(tmp_path, {"downloads/submissions.zip": packed.read_bytes()})
+    for paths in ([folder], [packed], folder.iterdir(), [tmp_path / "downloads"]):
         assert found_in(*paths)[0] == {
             "student01_101": {"crawler": b"source common.sh", "common.sh": b"sent twice"},
             "φοιτητής02_102": {"crawler": b"2"},

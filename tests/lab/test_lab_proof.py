@@ -155,9 +155,12 @@ def test_one_bug_costs_its_item_and_no_unrelated_one(tmp_path, name):
     """A bug in one program is not tried on the items that run only the other."""
     program = BUGS.get(name, [""])[0]
     items = [each for each in ITEMS if each in BOTH or BUGS[each][0] == program or not program]
-    lab = read_lab(small_lab(tmp_path, *items, seconds=2 if name == "speed" else 60))
+    lab = read_lab(small_lab(tmp_path, *items, seconds=60))
     files = {path: code.encode() for path, code in with_bug(name).items()}
     examiner = Examiner(lab, made_of(files, lab.rubric.names), Sandbox(lab.rubric.limits))
+    examiner.examine(each for each in items if each != "speed")
+    if name == "speed":  # Only here is the limit short, so that a busy machine fails no other item.
+        examiner.candidate.venue = Sandbox(lab.rubric.limits._replace(seconds=1))
     outcomes = examiner.examine(items)
     assert {item for item in items if not outcomes[item].passed} == {name} | RELATED.get(
         name, set()

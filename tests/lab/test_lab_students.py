@@ -190,7 +190,7 @@ def test_try_it_runs_the_very_case_whatever_the_students_folder_holds(tmp_path):
     """Only the teacher's stop list has a word of over ten letters, and only their disk is small."""
     files = model_files("analyzer", '-f "$stopwords"', '-f <(cut -c-10 "$stopwords")')
     files["crawler"] = files["crawler"].replace(
-        "\ncrawl\n", '\nhead -c 3M /dev/zero >"$scratch/x"; sleep 0.3\ncrawl\n'
+        "\ncrawl\n", "\nhead -c 3M /dev/zero >~/large\ncrawl\n"
     )
     lab = small_lab(tmp_path, "stop-words", "first-page", disk_mb=2)
     rubric = (lab / "teacher/rubric.toml").read_text().replace("= { ", "= { hidden = true, ")

@@ -14,7 +14,7 @@ def test_a_second_try_redoes_the_timed_item_and_what_it_blocked_and_no_other(tmp
     lab = read_lab(small_lab(tmp_path, "first-page", "depth", "words", seconds=60))
     # With no time at all, as on a machine that is busy with everything else.
     rushed = Sandbox(lab.rubric.limits._replace(seconds=0))
-    slow = {name: f"/bin/sleep 0.3\n{code}" for name, code in model_files().items()}
+    slow = {name: f"/bin/sleep 30\n{code}" for name, code in model_files().items()}
     first = Grader(lab, rushed, {}).grade(HandIn("slow", hand_in(tmp_path / "slow", slow)))
     outcomes = first.record.outcomes
     assert outcomes["first-page"].depends_on_timing and outcomes["depth"].blocked_by

@@ -21,7 +21,7 @@ from tcpcrawl.wording import counted, printable
 _MOODLE = re.compile(r"(?P<who>[^/]*_\d+)_assignsubmission_[a-z]+(?:_?/|_|$)")
 # Canvas writes NAME_LATE_USER_FILE_ in front, and anon_CODE for NAME and USER if it hides them.
 _CANVAS = re.compile(
-    r"(?:(?P<name>\w*?)_)??(?P<late>LATE_|late_)?(?P<user>\d+|anon_[^\W_]+)_"
+    r"(?:(?P<name>[^/. ]*?)_)??(?P<late>LATE_|late_)?(?P<user>\d+|anon_[^\W_]+)_"
     r"(?:\d+_|(?=(?:text|link)\.html$))"
 )
 _PACKED = (*archives.ENDINGS, ".rar", ".7z", ".gz", ".bz2", ".xz")
@@ -79,9 +79,7 @@ class _Finder:
         self._leave_out = leave_out
 
     def take(self, path: Path, is_alone: bool) -> None:
-        files = []
-        with suppress(archives.UnreadableError):  # It is reported when its turn comes.
-            files = archives.names_in(path)
+        files = _names_in(path)
         own = [os.path.relpath(each, path) for each in self._leave_out]
         files = [f for f in files if not any(f"{f}/".startswith(f"{each}/") for each in own)]
         if not self._take_class(path, "", files, 2 if is_alone else _SURELY_A_CLASS):
@@ -97,6 +95,8 @@ class _Finder:
 
     def _take_class(self, path: Path, start: str, files: list[str], enough: int) -> bool:
         """`files` lie in the folder `start` of `path`. False if they are one student's work."""
+        if start and not files and (path / start).is_file() and not (path / start).is_symlink():
+            path, start, files = path / start, "", _names_in(path / start)  # An archive.
         children: defaultdict[str, list[str]] = defaultdict(list)
         for file in files:
             name, slash, rest = file.partition("/")
@@ -104,10 +104,9 @@ class _Finder:
         if self._is_download(list(children)):
             self.take_download(path, start, files)
             return True
-        folders = [name for name in children if name.endswith("/")]
-        students = [name for name in children if name in folders or name.lower().endswith(_PACKED)]
-        if len(students) == len(folders) == 1 and not self._programs_in(children.keys() - folders):
-            return self._take_class(path, start + folders[0], children[folders[0]], enough)
+        students = [name for name in children if name.lower().endswith(("/", *_PACKED))]
+        if len(students) == 1 and not self._programs_in(children.keys() - students):
+            return self._take_class(path, start + students[0], children[students[0]], enough)
         if not self._is_class(path / start, children, students, enough):
             return False
 
@@ -184,6 +183,12 @@ class _Finder:
             self.remarks.append(
                 f"Not graded, as no student's folder or archive: {', '.join(names)} in {folder}"
             )
+
+
+def _names_in(path: Path) -> list[str]:
+    with suppress(archives.UnreadableError):  # It is reported when its turn comes.
+        return archives.names_in(path)
+    return []
 
 
 def _stem(name: str) -> str:
