@@ -25,7 +25,7 @@ pytestmark = pytest.mark.timeout(900)
 FUNCTION = re.compile(r"^(\w+)\(\) \{\n(.*?)^\}", re.MULTILINE | re.DOTALL)
 TRAP = """trap 'rm -rf "$scratch"' EXIT"""
 FETCH = """  fetch "$1"\n"""
-WGET = """  type=$(cd "$scratch" && wget -qSO got --max-redirect 0 "http://$site$1" 2>&1)
+WGET = """  type=$(cd / && wget -qSO "$scratch/got" --max-redirect 0 "http://$site$1" 2>&1)
   type=${type,,} status=${type:11:3}
   [[ $status == 200 && $type == *text/* ]] && mv "$scratch/got" "$scratch/body"
 """

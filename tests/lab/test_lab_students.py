@@ -204,3 +204,12 @@ def test_try_it_runs_the_very_case_whatever_the_students_folder_holds(tmp_path):
         assert failed[-1]["expected"] in said and failed[-1]["got"] in said
     other = outcome["command"].replace(f"--item {item}", "--item comments").split()[2:]
     assert f"is for the item {item}" in lab_command(mine, *other, status=2).stderr
+
+
+def test_the_counts_that_are_expected_are_all_those_of_the_page(tmp_path):
+    hand_in(tmp_path / "ann", model_files("analyzer", "-k1,1nr", "-k1,1n"))
+    lab_command(tmp_path, "grade", "ann", "--lab", small_lab(tmp_path, "counts"), "--out", "out")
+    checks = record(tmp_path / "out", "ann")["outcomes"]["counts"]["checks"]
+    (order,) = (check for check in checks if not check["passed"])
+    expected = order["expected"].removesuffix(" (ties in any order)")
+    assert sorted(expected.split(", ")) == sorted(order["got"].split(", "))
