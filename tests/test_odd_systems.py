@@ -90,3 +90,12 @@ def test_our_own_server_looks_up_no_name(tmp_path, monkeypatch):
     without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with serving(str(tmp_path)) as url, without_proxy.open(url) as reply:
         assert reply.read() == b"hello"
+
+
+def test_a_tool_that_warns_and_then_takes_its_time_loses_no_output(one_lab):
+    one_lab.put({"host/a.html": "word"})
+    sort = f'#!/bin/sh\necho warning >&2; sleep 5; exec {shutil.which("sort")} "$@"\n'
+    (one_lab.home / "sort").write_text(sort)
+    (one_lab.home / "sort").chmod(0o755)
+    path = {"PATH": f"{one_lab.home}:{os.environ['PATH']}"}
+    assert one_lab.analyze("lexicon", env=path).stdout == "1 word\n"

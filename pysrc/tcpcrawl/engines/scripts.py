@@ -18,8 +18,9 @@ from tcpcrawl.engines.batches import (
 )
 from tcpcrawl.engines.relay import ScriptRelay
 from tcpcrawl.engines.twins import run_twin_on_file
+from tcpcrawl.errors import CommandError
 from tcpcrawl.pipes import Pipes
-from tcpcrawl.shell import Shell, failure_of, last_words
+from tcpcrawl.shell import Shell, failure_of
 from tcpcrawl.stages.index import Step, seconds_for, stall_of
 from tcpcrawl.stages.route import Route
 
@@ -88,14 +89,31 @@ class _Pipeline:
     def output(self) -> bytes:
         # From the end, as a failure there also breaks the pipes of the stages before it.
         for name, process in reversed(self._stages):
-            assert process.stderr
-            self._wait_for([process.stderr.fileno()], [])
-            said = last_words(process)
+            said = self._stderr_of(process)
             if process.returncode:
                 raise failure_of(name, said)
         with open(self._result, "rb") as file:
             return file.read()
 
-    def _wait_for(self, to_read: list[int], to_write: list[int]) -> None:
+    def _stderr_of(self, process: subprocess.Popen[bytes]) -> str:
+        """Once it has ended, however much it says before that."""
+        assert process.stderr
+        said = bytearray()
+        with process.stderr as errors:
+            while self._wait_for([errors.fileno()], []) and (
+                more := os.read(errors.fileno(), 4096)
+            ):
+                said += more[: 4096 - len(said)]
+        try:
+            process.wait(seconds_for(self.size))
+        except subprocess.TimeoutExpired:
+            raise self._stall() from None
+        return said.decode(errors="replace")
+
+    def _wait_for(self, to_read: list[int], to_write: list[int]) -> bool:
         if not any(select.select(to_read, to_write, [], seconds_for(self.size))):
-            raise stall_of([name for name, each in self._stages if each.poll() is None])
+            raise self._stall()
+        return True
+
+    def _stall(self) -> CommandError:
+        return stall_of([name for name, process in self._stages if process.poll() is None])
