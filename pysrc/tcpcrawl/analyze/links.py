@@ -7,7 +7,7 @@ from functools import partial
 from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
-from tcpcrawl.page.rows import bare_anchors
+from tcpcrawl.page.rows import hrefs_that_leave
 from tcpcrawl.pipes import serve_pipes
 from tcpcrawl.stages.index import TARGET_ROWS
 from tcpcrawl.stages.references import as_written
@@ -21,9 +21,7 @@ _AT_A_TIME = 5000  # Pages.
 def outgoing_links(engine: Engine, pages: list[SavedPage]) -> bytes:
     def labelled(page: SavedPage, rows: Rows) -> bytes:
         start = "\t".join([*outgoing_label(page), ""])
-        links = as_written(
-            [raw for raw in dict.fromkeys(bare_anchors(rows.text, True)) if raw[:1] != "#"]
-        )
+        links = as_written(dict.fromkeys(hrefs_that_leave(rows.text)))
         return (start + f"\n{start}".join(links) + "\n").encode()
 
     found = rows_of(engine, pages, OUTGOING_ROWS)

@@ -19,6 +19,7 @@ _LAB_LINK = {
 _WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() needs a bracket.
 _OTHER_ROW = re.compile(rf"\n(\d++)\t(?!a\thref=[^\t\n]*+\n|{_WITHOUT_URL})(.*)")
 _ID = re.compile(r"\t(?:id|(?<!\tmeta\t)(?<!\tmap\t)name)=([^\t\n]*)")  # Their name comes first.
+_HREF_THAT_LEAVES = re.compile(r"\thref=(?!#)(.*)")
 _FEW = 5
 _LARGE = 1_000_000  # Characters.
 
@@ -39,6 +40,11 @@ def lab_links(rows: str, with_fragments: bool) -> Iterator[str]:
 
 def bare_anchors(rows: str, with_fragments: bool) -> Iterator[str]:
     return _values(_BARE_ANCHOR[with_fragments], rows)
+
+
+def hrefs_that_leave(rows: str) -> Iterator[str]:
+    """All but "#part" alone, given rows for a.href and nothing else."""
+    return _values(_HREF_THAT_LEAVES, rows)
 
 
 def bare_anchors_among(
