@@ -24,6 +24,13 @@ def processes_of(lab):
     return found
 
 
+def survivors(lab):
+    """A process that has been killed is gone only once it has had a turn on a core."""
+    with suppress(AssertionError):
+        wait_until(lambda: not processes_of(lab), seconds=5)
+    return processes_of(lab)
+
+
 @pytest.fixture
 def stuck(lab, serve):
     """A crawl that has saved two pages and is in the middle of a third."""
@@ -58,7 +65,7 @@ def test_a_storm_of_signals(lab, stuck):
     process = stuck()
     while process.poll() is None:
         process.send_signal(signal.SIGINT)
-    assert (process.returncode, lab.litter(), processes_of(lab)) == (-signal.SIGINT, [], [])
+    assert (process.returncode, lab.litter(), survivors(lab)) == (-signal.SIGINT, [], [])
 
 
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
@@ -95,7 +102,7 @@ def test_a_normal_end_and_an_error(lab, serve):
     site = serve({"/": linking("a"), "/a": "a"})
     for path, status in (("", 0), ("lost", 1)):
         lab.crawl(site.url + path, status=status)
-        assert (lab.litter(), processes_of(lab)) == ([], [])
+        assert (lab.litter(), survivors(lab)) == ([], [])
 
 
 @pytest.mark.parametrize("command", [("crawler", "URL", 1, "-v"), ("analyzer", "lexicon")])
@@ -107,7 +114,7 @@ def test_a_closed_pipe(lab, serve, command):
     arguments = [url if each == "URL" else each for each in command]
     result = lab.run(*arguments, stdout=writer, status=-signal.SIGPIPE)
     os.close(writer)
-    assert (result.stderr, lab.litter(), processes_of(lab)) == ("", [], [])
+    assert (result.stderr, lab.litter(), survivors(lab)) == ("", [], [])
 
 
 @pytest.mark.parametrize("number", [*SIGNALS, signal.SIGKILL], ids=lambda number: number.name)
