@@ -58,7 +58,7 @@ def test_a_signal(lab, stuck, number):
     assert process.returncode == -number
     assert sorted(os.listdir(lab.folder)) == ["crawl.db", "data"]
     assert sorted(lab.saved()) == ["index.html", "whole.html"]
-    assert processes_of(lab) == []
+    assert survivors(lab) == []
 
 
 def test_a_storm_of_signals(lab, stuck):
@@ -140,4 +140,4 @@ def test_a_stage_that_fails_is_named(one_lab, serve, command):
     arguments = [serve({"/": "page"}).url if each == "URL" else each for each in command]
     result = one_lab.run(*arguments, env={"AWK": "no-such-awk"}, status=1)
     assert "stage failed" in the_one_line(result) and "no-such-awk" in result.stderr
-    assert (one_lab.litter(), processes_of(one_lab)) == ([], [])
+    assert (one_lab.litter(), survivors(one_lab)) == ([], [])
