@@ -34,9 +34,9 @@ at_page_end()  { end_page() }
 
 function offset() { return bytes_read - length($0) + FNR - 2 }  # No piece holds its own "<".
 
-function print_rows(start,    raw, total, i, prints_text) {
+function print_rows(start,    tag_row, raw, total, i, prints_text) {
   read_markup()
-  if (row() != "") print start row()
+  if ((tag_row = row()) != "") print start tag_row
   if (!opens_raw) return
   if ((prints_text = tag in text_wanted)) printf "%s\t%s\t#text=", start, tag
   total = read_raw_text(raw)
