@@ -39,16 +39,18 @@ _TOP = 20
 _DESCRIPTION = f"""\
 Analyzes the pages that the crawler saved. OPTION is one of:
 
-  {_TOKENIZER} FILENAME  count one page's words (tokenizer.txt)
-  {_OUTGOING} [HOST]            each page's links (outgoinglinks.txt)
-  {_LEXICON} [HOST]                        count all pages' words (lexicon.txt)
-  {_TOP_LINKS} [HOST]                      the most linked URLs (toplinks.txt)
-  {_GRAPH} [HOST]                          the site by depth (graph.dot)
-  {_COMPARE} FILENAME                      shell and Python, stage by stage
+  {_TOKENIZER} FILENAME
+                              count one page's words (tokenizer.txt)
+  {_OUTGOING} [HOST]  list each page's links (outgoinglinks.txt)
+  {_LEXICON} [HOST]              count the words of all pages (lexicon.txt)
+  {_TOP_LINKS} [HOST]            list the most linked URLs (toplinks.txt)
+  {_GRAPH} [HOST]                describe the site as a graph (graph.dot)
+  {_COMPARE} FILENAME            show each stage (step) in shell and in Python
 
-A result also goes to stdout: whole into a pipe, the first {_TOP} lines on a
-terminal. FILENAME is tried as given, under data/, and under each host's folder.
-In place of HOST, or with --dir, you can name the folder of a mirror."""
+The file in parentheses is written to the results folder, and also printed. A
+terminal gets only its first {_TOP} lines. FILENAME is looked for as you typed it,
+then under data/, then in each host's folder. To analyze a mirror, name its
+folder in place of HOST, or with --dir."""
 _EXAMPLES = f"""\
   PROGRAM {_TOKENIZER} index.html
   PROGRAM {_OUTGOING} | grep example.org
@@ -67,30 +69,44 @@ class _AnalyzerParser(Parser):
 def make_parser(program: str) -> Parser:
     parser = _AnalyzerParser(program, "OPTION [FILENAME | HOST] [FLAG...]", _DESCRIPTION, _EXAMPLES)
     parser.add_argument(
-        "option", nargs="?", type=_option, choices=_OPTIONS, metavar="OPTION", help="as above"
+        "option",
+        nargs="?",
+        type=_option,
+        choices=_OPTIONS,
+        metavar="OPTION",
+        help="one of those listed above",
     )
-    parser.add_argument("subject", nargs="?", metavar="FILENAME | HOST", help="what to read")
     parser.add_argument(
-        "--stopwords", metavar="FILE", help="words to drop (default: ./stopwords.txt, or our own)"
+        "subject",
+        nargs="?",
+        metavar="FILENAME | HOST",
+        help="the page to read, or the host whose pages to read",
+    )
+    parser.add_argument(
+        "--stopwords",
+        metavar="FILE",
+        help="leave out the words in FILE (default: ./stopwords.txt, or a built-in English list)",
     )
     parser.add_job_options(verbose_help="name each page that is read")
     parser.add_argument(
         "--explain",
         action="store_true",
         default=None,
-        help="print the job as a pipeline to paste into bash",
+        help="print a bash pipeline that gives the same result",
     )
-    parser.add_argument("--svg", metavar="OUT", help="graph: also draw it, through Graphviz")
-    add = parser.add_argument_group("compare").add_argument
+    parser.add_argument(
+        "--svg", metavar="OUT", help="with graph: also draw it in the SVG file OUT (needs Graphviz)"
+    )
+    add = parser.add_argument_group("flags for compare").add_argument
     add(
         "--stage",
         type=str.lower,
         metavar="NAME",
-        help="show one stage in full; walk is the crawl's loop",
+        help="show one stage with all its code; 'walk' shows a crawler's main loop",
     )
-    add("--html", metavar="OUT", help="write it as one offline page")
-    add("--trace", metavar="WORD", help="show what became of a word, place by place")
-    add("--mine", metavar="STAGE=FILE", help="try your own filter in a stage's place")
+    add("--html", metavar="OUT", help="write the comparison to OUT, as one HTML page")
+    add("--trace", metavar="WORD", help="show why each occurrence of WORD is counted or not")
+    add("--mine", metavar="STAGE=FILE", help="test your script FILE in place of STAGE")
     return parser
 
 

@@ -30,51 +30,85 @@ from tcpcrawl.trap import stopping_gently, trap
 _STAND_IN = "http://127.0.0.1"  # For a folder's public host. With no port, reports stay the same.
 
 _DESCRIPTION = """\
-Prints a URL's status. With -r, or given a folder, it checks every link that a
-browser would use, and lists each page and line that holds a bad one.
-The status is 1 for a broken link or a missing fragment."""
+Finds broken links. Given a URL, it checks only that URL. With -r, or given a
+folder or HTML files, it checks every link in the pages, and lists the page and
+line of each bad one. By default, the exit status is 1 if a link is broken or
+its #fragment does not exist."""
 _EXAMPLES = """\
-  PROGRAM example.org/a.html                      one URL
-  PROGRAM -r example.org/docs/                    a site
-  PROGRAM public --base-url https://example.org/  before it is published
-  PROGRAM public --format json --output old.json  note today's findings,
-  PROGRAM public --baseline old.json --fail-on new   and fail on others only"""
+  PROGRAM example.org/a.html       check one URL
+  PROGRAM -r example.org/docs/     check a site
+  PROGRAM public --base-url https://example.org/
+                                          check a folder before you publish it
+  PROGRAM public --output old.json
+                                          save today's findings
+  PROGRAM public --baseline old.json --fail-on new
+                                          fail only on findings since then"""
 
 
 def make_parser(program: str) -> Parser:
     parser = Parser(program, "[-r] URL... | FOLDER | FILE... [OPTION...]", _DESCRIPTION, _EXAMPLES)
     add = parser.add_argument
-    add("inputs", metavar="URL | FOLDER", nargs="+", help="or HTML files; http:// may be left out")
-    add("-r", "--recursive", action="store_true", help="walk all pages in and below URL's folder")
-    add("--internal-only", action="store_true", help="leave links to other hosts unchecked")
-    add("--base-url", metavar="URL", help="where FOLDER, or the site at URL, will be published")
-    add("--root", metavar="DIR", help="the top folder of the site that the files belong to")
-    add("--outside-fragments", action="store_true", help="read outside pages, to check #fragments")
+    add(
+        "inputs",
+        metavar="URL | FOLDER",
+        nargs="+",
+        help="URLs (http:// may be left out), a folder or HTML files",
+    )
+    add(
+        "-r",
+        "--recursive",
+        action="store_true",
+        help="check the links of all pages in and below URL's folder",
+    )
+    add("--internal-only", action="store_true", help="do not check links to other hosts")
+    add(
+        "--base-url", metavar="URL", help="the public URL that the folder or preview site will have"
+    )
+    add("--root", metavar="DIR", help="with HTML files: the top folder of their site")
+    add(
+        "--outside-fragments",
+        action="store_true",
+        help="also check #fragments in links to other hosts",
+    )
     add(
         "--sitemap-from",
         metavar="URL|FILE",
         action="append",
-        help="like --sitemap, but with this sitemap",
+        help="also start from the pages in this sitemap",
     )
-    add("--format", type=str.lower, choices=FORMATS, help="(default: by FILE's ending, or text)")
-    add("--output", metavar="FILE", help="write the report here, not to stdout")
-    add("--baseline", metavar="FILE", help="an earlier JSON report, to tell what is new")
+    add(
+        "--format",
+        type=str.lower,
+        choices=FORMATS,
+        help="the report's format (default: from the extension of --output, or text)",
+    )
+    add("--output", metavar="FILE", help="write the report to FILE instead of stdout")
+    add(
+        "--baseline",
+        metavar="FILE",
+        help="compare with this earlier JSON report, and mark new findings",
+    )
     add(
         "--fail-on",
         type=gate_from,
         default=Gate(),
         metavar="LIST",
-        help="verdicts, orphan, new or none (default: broken,missing-fragment)",
+        help="what gives exit status 1, separated by commas: broken, missing-fragment, soft-404, "
+        "moved, unverified, orphan, new or none (default: the first two)",
     )
-    add("--remote", action="store_true", help="have 'tcpcrawl serve' do it, through --broker")
+    add(
+        "--remote",
+        action="store_true",
+        help="run the check on a 'tcpcrawl serve' server; needs --broker",
+    )
     parser.add_engine_option()
-    parser.add_volume_options(verbose_help="list every place, and also the links that are ok")
+    parser.add_volume_options(verbose_help="list every occurrence of a link, and working links too")
     walk.add_options(
         parser,
-        "what to walk",
+        "what to crawl",
         f"--depth --order --max-pages --max-size --sitemap {walk.WHICH_URLS}",
     )
-    walk.add_options(parser, "manners", walk.MANNERS)
+    walk.add_options(parser, "politeness", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")
     parser.config_readers["accept"] = rules_from
     return parser

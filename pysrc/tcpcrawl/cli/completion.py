@@ -9,18 +9,18 @@ import shtab
 from tcpcrawl.cli.main import COMMANDS
 from tcpcrawl.cli.parser import Parser
 
-_DESCRIPTION = (
-    "Prints the code that makes Tab complete the commands and options of all three programs."
-)
+_DESCRIPTION = """\
+Prints shell code that makes the Tab key complete the commands and options of
+tcpcrawl, crawler and analyzer."""
 _EXAMPLES = """\
-  source <(PROGRAM bash)     in ~/.bashrc
-  source <(PROGRAM zsh)      in ~/.zshrc, after compinit"""
+  source <(PROGRAM bash)   add this to ~/.bashrc
+  source <(PROGRAM zsh)    add this to ~/.zshrc, after compinit"""
 _FILES = ("FILE", "OUT", "SUBMISSION", "URL | FOLDER", "FILENAME | HOST")
 
 
 def make_parser(program: str) -> Parser:
     parser = Parser(program, "bash | zsh", _DESCRIPTION, _EXAMPLES)
-    parser.add_argument("shell", type=str.lower, choices=("bash", "zsh"))
+    parser.add_argument("shell", type=str.lower, choices=("bash", "zsh"), help="your shell")
     return parser
 
 

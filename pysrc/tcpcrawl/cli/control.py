@@ -31,7 +31,9 @@ def make_parser(program: str) -> Parser:
     parser = Parser(program, f"{host}[--dir DIR]", COMMANDS[command][1], example)
     parser.set_defaults(command=command, host="")
     if host:
-        parser.add_argument("host", metavar="HOST", help="as 'tcpcrawl status' shows it")
+        parser.add_argument(
+            "host", metavar="HOST", help="the host to skip, as 'tcpcrawl status' shows it"
+        )
     parser.add_folder_option()
     return parser
 

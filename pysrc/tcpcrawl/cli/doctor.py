@@ -9,8 +9,9 @@ from tcpcrawl.lab import sandbox
 from tcpcrawl.report.console import Console
 
 _DESCRIPTION = """\
-Runs every stage on a known page, and tries the grader's sandbox. Names each
-tool that is unfit, and says what to do. The status is 1 if there is one."""
+Tests this machine's bash, awk, sed and other tools on a sample page, and tests
+the sandbox that grading needs. For each tool that fails, it says what to do.
+The exit status is 1 if any fails."""
 
 
 def make_parser(program: str) -> Parser:

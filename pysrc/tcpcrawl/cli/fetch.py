@@ -20,8 +20,9 @@ from tcpcrawl.store.files import whole_file
 from tcpcrawl.wording import printable
 
 _DESCRIPTION = """\
-Prints the head and the body of the reply to a GET, after following redirects.
-The status is 0 for a reply of 200 to 299, and 1 for any other."""
+Sends a GET request, follows redirects, and prints the reply's head (status line
+and headers) and body. The exit status is 0 for HTTP status 200 to 299, and 1
+for any other."""
 _EXAMPLES = """\
   PROGRAM localhost:8080/index.html
   PROGRAM example.org --head
@@ -31,10 +32,10 @@ _EXAMPLES = """\
 def make_parser(program: str) -> Parser:
     parser = Parser(program, "URL [--head | --body] [OPTION...]", _DESCRIPTION, _EXAMPLES)
     add = parser.add_argument
-    add("url", metavar="URL", help="http:// may be left out")
+    add("url", metavar="URL", help="the URL to request; http:// may be left out")
     add("--head", action="store_true", help="print the head only")
     add("--body", action="store_true", help="print the body only")
-    add("--output", metavar="FILE", help="save the body here; a failure leaves FILE as it was")
+    add("--output", metavar="FILE", help="save the body to FILE, unless the request fails")
     parser.add_engine_option()
     walk.add_options(parser, "what to fetch", "--max-size --no-redirects", max_size="10G")
     walk.add_options(parser, "connecting", f"--contact {walk.CONNECTING}")

@@ -12,12 +12,13 @@ from tcpcrawl.focus.options import FocusOptions
 from tcpcrawl.store.workspace import Workspace
 
 _DESCRIPTION = """\
-Crawls the start hosts for a topic, the most promising link first, and stops
-after --max-pages (default: 100). Pages are saved as by the crawler, and what
-each says is noted in found/ID.txt. 'tcpcrawl list' shows the results."""
+Crawls for a topic. Each link is scored by the keywords in and around it, and
+the best link is followed first, until --max-pages (default: 100) is reached.
+Pages are saved in data/, with a note on each in found/ID.txt. To see the
+results, run 'tcpcrawl list found'."""
 _EXAMPLES = """\
   PROGRAM example.org --keyword socket=5 --keyword tcp=2 --max-pages 50
-  PROGRAM example.org --keywords topic.txt --tag title --tag h1 --accept pdf,ps
+  PROGRAM example.org --keywords topic.txt --tag h1 --accept pdf,ps
   PROGRAM --resume --max-pages 200"""
 _DEFAULTS = {
     "command": "tcpcrawl focus",
@@ -30,54 +31,94 @@ _DEFAULTS = {
 
 def make_parser(program: str) -> Parser:
     parser = Parser(program, "URL... --keyword WORD=RANK... [OPTION...]", _DESCRIPTION, _EXAMPLES)
-    parser.add_argument("urls", metavar="URL", nargs="*", help="http:// may be left out")
+    parser.add_argument(
+        "urls", metavar="URL", nargs="*", help="a start page; http:// may be left out"
+    )
     parser.add_folder_option()
     saving.add_options(parser)
 
     # Most are named as in FocusOptions, which holds their defaults.
-    add = partial(parser.add_argument_group("what to seek").add_argument, default=SUPPRESS)
+    add = partial(parser.add_argument_group("what to look for").add_argument, default=SUPPRESS)
     many = partial(add, action="extend")
     many(
         "--keyword",
         dest="ranks",
         type=keywords.typed,
         metavar="WORD=RANK",
-        help="RANK may be left out",
+        help="look for WORD; RANK is its weight (default: 1)",
     )
-    many("--keywords", dest="ranks", type=keywords.in_file, metavar="FILE", help="one on each line")
+    many(
+        "--keywords",
+        dest="ranks",
+        type=keywords.in_file,
+        metavar="FILE",
+        help="read one WORD=RANK from each line of FILE",
+    )
     add(
-        "--context", type=_count, metavar="N", help="characters around a link to read (default: 50)"
+        "--context",
+        type=_count,
+        metavar="N",
+        help="look at N characters on each side of a link (default: 50)",
     )
-    add("--link-weight", type=_weight, metavar="X", help="for its URL and text (default: 3)")
-    add("--context-weight", type=_weight, metavar="X", help="for what is around it (default: 1)")
+    add(
+        "--link-weight",
+        type=_weight,
+        metavar="X",
+        help="the weight of keywords in a link's URL and text (default: 3)",
+    )
+    add(
+        "--context-weight",
+        type=_weight,
+        metavar="X",
+        help="the weight of keywords around a link (default: 1)",
+    )
     add(
         "--follow-percent",
         type=_percent,
         metavar="N",
-        help="of an off-topic page's links (default: 25)",
+        help="on a page with no keyword, follow only N percent of the links (default: 25)",
     )
-    add("--seed", type=_count, metavar="N", help="for drawing those (default: 0)")
-    add("--span-hosts", dest="reach", action="store_const", const="web", help="go to any host")
+    add(
+        "--seed",
+        type=_count,
+        metavar="N",
+        help="the random seed for choosing those links (default: 0)",
+    )
+    add(
+        "--span-hosts",
+        dest="reach",
+        action="store_const",
+        const="web",
+        help="also follow links to other hosts",
+    )
 
     add = partial(parser.add_argument_group("what to keep").add_argument, default=SUPPRESS)
     many = partial(add, action="extend", type=_names)
-    many("--tag", dest="tags", metavar="NAME", help="note the text of these tags (default: title)")
+    many(
+        "--tag",
+        dest="tags",
+        metavar="NAME",
+        help="put the text of these HTML tags in a page's note (default: title)",
+    )
     add(
         "--excerpt",
         type=_count,
         metavar="N",
-        help="characters, if the link held a keyword (default: 300)",
+        help="add N characters of the page to its note, if the link to it had a keyword "
+        "(default: 300)",
     )
-    many("--accept", metavar="EXT,...", help="save files with these endings; * for all")
-    many("--reject", metavar="EXT,...", help="but never with these")
+    many(
+        "--accept", metavar="EXT,...", help="download linked files with these extensions; * for all"
+    )
+    many("--reject", metavar="EXT,...", help="never download files with these extensions")
     add(
         "--file-delay",
         type=values.delay,
         metavar="SECONDS",
-        help="before each file (default: 0.2-1)",
+        help="wait before each download (default: 0.2-1)",
     )
     walk.add_options(parser, "what to fetch", f"--max-pages --depth --max-size {walk.WHICH_URLS}")
-    walk.add_options(parser, "manners", walk.MANNERS)
+    walk.add_options(parser, "politeness", walk.MANNERS)
     walk.add_options(parser, "connecting", f"{walk.CONNECTING} --broker")
     return parser
 

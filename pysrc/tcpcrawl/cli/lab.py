@@ -10,12 +10,15 @@ from typing import NoReturn
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.errors import UsageError
 
+_DESCRIPTION = """\
+Hands out, checks and grades a lab in which students write a crawler and an
+analyzer in bash. Each graded test in the lab is called an item."""
 _EXAMPLES = """\
-  PROGRAM serve                  student: serve the practice site
-  PROGRAM check .                student: try the public items
-  PROGRAM check . --site site    student: find the first slip on a site
-  PROGRAM init lab1              teacher: set the lab
-  PROGRAM verify lab1            teacher: look for mistakes in it
+  PROGRAM serve                student: serve the practice site
+  PROGRAM check .              student: test your programs
+  PROGRAM check . --site site  student: find your first mistake on a site
+  PROGRAM init lab1            teacher: create a lab to hand out
+  PROGRAM verify lab1          teacher: look for mistakes in the lab
   PROGRAM grade all.zip --lab lab1 --out marks"""
 
 
@@ -30,9 +33,7 @@ class _LabParser(Parser):
         return subcommand.parse_intermixed_args(arguments[1:], Namespace(subcommand=arguments[0]))
 
     def __init__(self, program: str) -> None:
-        super().__init__(
-            program, "COMMAND [ARGUMENT...]", "Set, practise and grade the lab.", _EXAMPLES
-        )
+        super().__init__(program, "COMMAND [ARGUMENT...]", _DESCRIPTION, _EXAMPLES)
         self.subcommands = self.add_subparsers(
             title="commands",
             dest="subcommand",
@@ -62,33 +63,45 @@ def make_parser(program: str) -> Parser:
 
     serve = parser.add("serve", "serve the practice site, and show each request")
     serve.add_argument(
-        "folder", metavar="DIR", type=_path, nargs="?", help="a lab's folder, or any site"
+        "folder",
+        metavar="DIR",
+        type=_path,
+        nargs="?",
+        help="a lab's folder, or any folder with an index.html (default: the practice site)",
     )
     serve.add_argument(
         "--port", type=_port, default=0, help="the port to listen on (default: a free one)"
     )
 
-    check = parser.add("check", "try your own programs, and say what is wrong with them")
+    check = parser.add("check", "test your own programs, and say what is wrong with them")
     check.add_argument(
-        "folder", metavar="DIR", type=_path, nargs="?", default=".", help="your folder, or its zip"
+        "folder",
+        metavar="DIR",
+        type=_path,
+        nargs="?",
+        default=".",
+        help="your folder, or a zip of it (default: the current folder)",
     )
-    check.add_argument("--item", help="try this item alone, and show all that happened")
+    check.add_argument("--item", help="run only this item (one test), and show all that happened")
     check.add_argument(
-        "--code", help="run the very case that you lost; your feedback has the command"
+        "--code",
+        help="repeat a test that you failed in grading; copy the command from your feedback",
     )
-    check.add_argument("--seed", type=_seed, help="try other made-up names and words")
+    check.add_argument(
+        "--seed", type=_seed, help="generate the test pages with other names and words"
+    )
     check.add_argument(
         "--site",
         metavar="DIR",
         type=_path,
-        help="run them on this site instead, and show where they first go wrong",
+        help="run your programs on the site in DIR instead, and show their first mistake",
     )
-    check.add_argument("--depth", type=_depth, help="how deep to crawl that site (default: 2)")
+    check.add_argument("--depth", type=_depth, help="with --site: how deep to crawl (default: 2)")
     check.add_argument(
         "--no-sandbox", action="store_true", help="use no sandbox, even if this machine has one"
     )
 
-    init = parser.add("init", "start a lab, or update its student/ from its teacher/")
+    init = parser.add("init", "create a lab, or update its student/ folder from teacher/")
     init.add_argument("folder", metavar="DIR", type=_path, help="the lab's folder")
     init.add_argument("--stopwords", metavar="FILE", type=_path, help="use your own stop words")
     init.add_argument("--site", metavar="DIR", type=_path, help="use your own practice site")
@@ -98,7 +111,7 @@ def make_parser(program: str) -> Parser:
         help="copy the rules, hints and handout to teacher/, to reword or translate",
     )
 
-    new_item = parser.add("new-item", "start an item of your own, and add it to the rubric")
+    new_item = parser.add("new-item", "create a test item of your own, and add it to the rubric")
     verify = parser.add("verify", "grade your answer and an empty one, to find mistakes in a lab")
     for each in (new_item, verify):
         each.add_argument("folder", metavar="LAB", type=_path, help="the lab's folder")
@@ -110,7 +123,7 @@ def make_parser(program: str) -> Parser:
         metavar="SUBMISSION",
         type=_path,
         nargs="+",
-        help="one student's folder or archive, a folder of students, "
+        help="one student's folder or archive, a folder that holds many, "
         "or the download from Moodle, Canvas or GitHub Classroom",
     )
     grade.add_argument(
@@ -122,12 +135,14 @@ def make_parser(program: str) -> Parser:
     grade.add_argument(
         "--only", metavar="NAME", action="append", help="grade only the submission of this name"
     )
-    grade.add_argument("--seed", type=_seed, help="use this seed in place of the lab's own")
+    grade.add_argument(
+        "--seed", type=_seed, help="generate the test pages from this seed instead of the lab's"
+    )
     grade.add_argument(
         "--in-container",
         action="store_true",
-        help="as root in a throwaway container, such as Gradescope's: "
-        "run one submission as an unprivileged user, with no sandbox",
+        help="grade one submission with no sandbox, as an unprivileged user; "
+        "only for root in a throwaway container, such as Gradescope's",
     )
 
     override = parser.add("override", "set a mark by hand, with a reason")
@@ -135,21 +150,25 @@ def make_parser(program: str) -> Parser:
     override.add_argument(
         "item",
         metavar="ITEM",
-        help="an item; 'score' for the whole mark; "
-        "or 'cap' to release a mark that is held back, up to POINTS",
+        help="an item's name; 'score' for the whole mark; "
+        "or 'cap' to release a held-back mark, with POINTS as its maximum",
     )
     override.add_argument("points", metavar="POINTS", type=_points, help="a number, such as 2.5")
-    override.add_argument("--reason", required=True, help="why; the student sees it")
-
-    report = parser.add(
-        "report", "write the results again, after you have edited by-hand.csv or the rubric"
+    override.add_argument(
+        "--reason", required=True, help="why you set the mark; the student sees this"
     )
+
+    report = parser.add("report", "recalculate marks and rewrite reports, with no new test runs")
     report.add_argument(
-        "--lab", metavar="DIR", type=_path, help="take this lab's new points and wording"
+        "--lab", metavar="DIR", type=_path, help="apply changes to this lab's points and wording"
     )
     for each in (grade, override, report):
         each.add_argument(
-            "--out", metavar="DIR", type=_path, required=True, help="the results folder"
+            "--out",
+            metavar="DIR",
+            type=_path,
+            required=True,
+            help="the folder for marks and feedback",
         )
     for each in (grade, report):
         each.add_argument(
@@ -162,7 +181,9 @@ def make_parser(program: str) -> Parser:
             help="Canvas's exported gradebook, to fill in",
         )
         each.add_argument(
-            "--assignment", metavar="TITLE", help="the gradebook's column, if it has several"
+            "--assignment",
+            metavar="TITLE",
+            help="the assignment to fill in, if the Canvas gradebook has several",
         )
     return parser
 

@@ -11,12 +11,13 @@ from tcpcrawl.store.lists import QUERIES, rows_of
 from tcpcrawl.store.workspace import Workspace
 
 _DESCRIPTION = """\
-Shows the catalog, also while a crawl runs. Paths start at the results folder.
+Shows one of four lists about the latest crawl, even while it runs. File paths
+are relative to the results folder.
 
-  done      each URL of the latest crawl, and what came of it
-  pending   the URLs that it has yet to visit, next first
-  found     the pages that focus has noted in found/, with their keywords
-  files     the files that focus has saved in files/"""
+  done      the URLs that were visited, each with its outcome
+  pending   the URLs still to visit, the next one first
+  found     the notes that 'tcpcrawl focus' wrote in found/, with their keywords
+  files     the files that 'tcpcrawl focus' downloaded to files/"""
 _EXAMPLES = """\
   PROGRAM pending | head
   PROGRAM found --format csv --output found.csv"""
@@ -25,9 +26,15 @@ _EXAMPLES = """\
 def make_parser(program: str) -> Parser:
     parser = Parser(program, f"{' | '.join(QUERIES)} [OPTION...]", _DESCRIPTION, _EXAMPLES)
     add = parser.add_argument
-    add("name", type=str.lower, choices=QUERIES)
-    add("--format", type=str.lower, choices=("table", "csv", "json"), default="table")
-    add("--output", metavar="FILE", help="write the list here, not to stdout")
+    add("name", type=str.lower, choices=QUERIES, help="the list to show")
+    add(
+        "--format",
+        type=str.lower,
+        choices=("table", "csv", "json"),
+        default="table",
+        help="the list's format (default: table)",
+    )
+    add("--output", metavar="FILE", help="write the list to FILE instead of stdout")
     parser.add_folder_option()
     return parser
 

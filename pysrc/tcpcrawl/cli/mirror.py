@@ -16,14 +16,15 @@ from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.wording import counted
 
 _DESCRIPTION = """\
-Copies all in and below URL's folder into DIR, with links that work from disk
-wherever DIR is moved. Run it again to update the copy."""
+Copies everything in and below URL's folder into DIR. Links are rewritten, so
+that you can browse the copy offline and move DIR anywhere. Run it again to
+update the copy."""
 _EXAMPLES = """\
-  PROGRAM example.org/docs/ docs
-  PROGRAM example.org/docs/ docs --requisites    with styles and images from anywhere
-  PROGRAM example.org/docs/ docs --prune         update, and drop what is gone
-  PROGRAM --undo docs                            take the last update back
-  PROGRAM --resume docs                          go on after any kind of stop"""
+  PROGRAM example.org/docs/ docs               make or update a copy
+  PROGRAM example.org/docs/ docs --requisites  add files on other hosts
+  PROGRAM example.org/docs/ docs --prune       remove deleted pages too
+  PROGRAM --undo docs                          undo the last update
+  PROGRAM --resume docs                        continue after a stop"""
 _DEFAULTS = {
     "command": "tcpcrawl mirror",
     "depth": None,
@@ -37,21 +38,30 @@ def make_parser(program: str) -> Parser:
     parser = Parser(program, "URL DIR [OPTION...]", _DESCRIPTION, _EXAMPLES)
     add = parser.add_argument
     add("url", metavar="URL", nargs="?", help="the start page; http:// may be left out")
-    add("folder", metavar="DIR", nargs="?", help="where the copy goes")
-    add("--skeleton", action="store_true", default=SUPPRESS, help="make the tree, with empty files")
+    add("folder", metavar="DIR", nargs="?", help="the folder for the copy")
+    add(
+        "--skeleton",
+        action="store_true",
+        default=SUPPRESS,
+        help="create the folders and files, but leave the files empty",
+    )
     add(
         "--warc",
         metavar="FILE",
         type=os.path.abspath,
         default=SUPPRESS,
-        help="also record the crawl as WARC; compressed if FILE ends in .gz",
+        help="also record the crawl in a WARC web archive, compressed if FILE ends in .gz",
     )
-    add("--force", action="store_true", help="update even if the site does not seem itself")
-    add("--undo", action="store_true", help="bring back what DIR's last update replaced or removed")
+    add(
+        "--force",
+        action="store_true",
+        help="update the copy even if many pages now fail, redirect or are missing",
+    )
+    add("--undo", action="store_true", help="undo the last update of DIR")
     saving.add_options(parser)
     names = f"--depth --requisites --max-pages --max-size --sitemap --prune {walk.WHICH_URLS}"
     walk.add_options(parser, "what to fetch", names, max_size="10G")
-    walk.add_options(parser, "manners", walk.MANNERS)
+    walk.add_options(parser, "politeness", walk.MANNERS)
     walk.add_options(parser, "connecting", walk.CONNECTING)
     return parser
 

@@ -53,7 +53,7 @@ class Parser(argparse.ArgumentParser):
             type=str.lower,
             choices=("shell", "python"),
             default="shell",
-            help="run the scripts in lib/ (default) or their Python twins",
+            help="use the scripts in lib/ (default), or Python code that gives the same output",
         )
 
     def parse(self, arguments: list[str]) -> argparse.Namespace:
@@ -82,5 +82,5 @@ class Parser(argparse.ArgumentParser):
 
 def _add_config_options(parser: Parser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
-    add("--config", metavar="FILE", help=f"read options from here (default: ./{CONFIG})")
-    add("--no-config", action="store_true", help=f"disregard ./{CONFIG}")
+    add("--config", metavar="FILE", help=f"read options from FILE (default: ./{CONFIG})")
+    add("--no-config", action="store_true", help=f"do not read ./{CONFIG}")

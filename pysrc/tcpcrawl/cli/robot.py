@@ -12,11 +12,12 @@ from tcpcrawl.http.fetcher import MAX_CONNECTIONS
 from tcpcrawl.report.console import Console
 
 _DESCRIPTION = """\
-Fetches pages and extracts their links for every crawler, check and focus that
-is given the same --broker. It keeps nothing, and runs until it is stopped."""
+Runs a worker that fetches pages and extracts their links. It works for every
+crawl, check and focus command that is given the same --broker. It stores no
+results, and runs until you stop it."""
 _EXAMPLES = """\
   PROGRAM --broker redis://localhost
-  TCPCRAWL_BROKER_PASSWORD=... PROGRAM --broker rediss://queue.example.org"""
+  TCPCRAWL_BROKER_PASSWORD=... PROGRAM --broker rediss://example.org"""
 
 
 def make_parser(program: str) -> Parser:
@@ -27,18 +28,24 @@ def make_parser(program: str) -> Parser:
         type=_batches,
         default=MAX_CONNECTIONS,
         metavar="N",
-        help="at once for each crawl, with a connection each (default and most: %(default)s)",
+        help="for each crawl, work on N batches of requests at once, each on its own connection "
+        "(default and maximum: %(default)s)",
     )
     return parser
 
 
 def add_service_options(parser: Parser) -> None:
     add = parser.add_argument
-    add("--broker", metavar="URL", required=True, help="the Redis or Valkey server")
+    add(
+        "--broker",
+        metavar="URL",
+        required=True,
+        help="the Redis or Valkey server to take work from",
+    )
     add(
         "--allow-private",
         action="store_true",
-        help="reach loopback and private addresses, though the broker is on another machine",
+        help="allow loopback and private addresses even if the broker is on another machine",
     )
     parser.add_engine_option()
     add("-q", "--quiet", action="store_true", help="print errors only")

@@ -23,7 +23,7 @@ def add_options(parser: Parser) -> None:
     parser.add_engine_option()
     parser.add_volume_options(verbose_help="print a line for each URL")
     parser.add_argument(
-        "--resume", action="store_true", help="go on with the last crawl, with its options"
+        "--resume", action="store_true", help="continue an unfinished crawl, with the same options"
     )
     parser.set_defaults(explain=False)
 

@@ -27,8 +27,8 @@ from tcpcrawl.shell import open_shell
 _MAX_SIZE = Settings._field_defaults["max_size"]
 
 _DESCRIPTION = """\
-Runs the link checks that clients hand over with 'tcpcrawl check --remote', each
-in a process of its own. It keeps nothing, and runs until it is stopped."""
+Runs the link checks that clients send with 'tcpcrawl check --remote', each in
+its own process. It stores no results, and runs until you stop it."""
 _EXAMPLES = """\
   PROGRAM --broker redis://localhost
   tcpcrawl check -r example.org --broker redis://localhost --remote"""
@@ -38,13 +38,19 @@ def make_parser(program: str) -> Parser:
     parser = Parser(program, "--broker URL [OPTION...]", _DESCRIPTION, _EXAMPLES)
     add_service_options(parser)
     add = parser.add_argument
-    add("--jobs", type=values.whole_number, default=8, metavar="N", help="at once (default: 8)")
+    add(
+        "--jobs",
+        type=values.whole_number,
+        default=8,
+        metavar="N",
+        help="run up to N checks at once (default: 8)",
+    )
     add(
         "--time-limit",
         type=values.timeout,
         default=3600,
         metavar="SECONDS",
-        help="for one check (default: 3600)",
+        help="stop a check that takes longer (default: 3600)",
     )
     return parser
 

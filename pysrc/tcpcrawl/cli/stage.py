@@ -12,8 +12,9 @@ from tcpcrawl.errors import CommandError, UsageError
 from tcpcrawl.stages.index import STAGES, Stage
 
 _DESCRIPTION = """\
-Runs one stage as a plain filter, from stdin to stdout. With no NAME, lists the
-stages and their contracts."""
+Runs one stage as a filter, from stdin to stdout. A stage is one step of the
+work, such as finding a page's links. With no NAME, it lists the stages with
+their arguments, input and output."""
 _EXAMPLES = """\
   PROGRAM
   PROGRAM text < page.html | PROGRAM words --engine python

@@ -10,8 +10,9 @@ from tcpcrawl.mirror.view import viewing
 from tcpcrawl.wording import printable
 
 _DESCRIPTION = """\
-Serves a mirror to this machine alone, until it is stopped. From disk, a browser
-refuses modules, SVG sprites, CSS masks and search indexes; from here it takes them."""
+Serves a copy made by 'tcpcrawl mirror' on 127.0.0.1, until you press Ctrl-C.
+Use it for a site with JavaScript modules, SVG sprites, CSS masks or a search
+index, which browsers refuse to load from disk."""
 _EXAMPLES = """\
   PROGRAM docs                   then open the URL that it prints
   PROGRAM docs --port 8000"""
@@ -20,8 +21,14 @@ _EXAMPLES = """\
 def make_parser(program: str) -> Parser:
     parser = Parser(program, "DIR [--port N]", _DESCRIPTION, _EXAMPLES)
     add = parser.add_argument
-    add("folder", metavar="DIR", nargs="?", help="the copy")
-    add("--port", type=_port, default=0, metavar="N", help="on 127.0.0.1 (default: a free one)")
+    add("folder", metavar="DIR", nargs="?", help="the folder that holds the copy")
+    add(
+        "--port",
+        type=_port,
+        default=0,
+        metavar="N",
+        help="the port to listen on (default: a free one)",
+    )
     return parser
 
 

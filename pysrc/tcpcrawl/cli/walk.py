@@ -31,51 +31,83 @@ _OPTIONS = {
     "-o --order": {
         "type": str.lower,
         "choices": ("fifo", "lifo"),
-        "help": "breadth first (default), or depth first",
+        "help": "fifo: breadth first (default); lifo: depth first",
     },
     "--links": {
         "type": str.lower,
         "choices": ("lab", "all"),
-        "help": "a, link and script (default), or all that a browser follows",
+        "help": "lab: follow the links in <a>, <link> and <script> (default); "
+        "all: also those to images, frames and other files",
     },
-    "--include": _valued("REGEX", values.pattern, "follow only URLs that match", action="append"),
-    "--exclude": _valued("REGEX", values.pattern, "follow no URL that matches", action="append"),
+    "--include": _valued(
+        "REGEX", values.pattern, "follow only URLs that match REGEX", action="append"
+    ),
+    "--exclude": _valued("REGEX", values.pattern, "skip URLs that match REGEX", action="append"),
     "--strip-param": _valued(
         "NAME",
         values.parameter,
-        "drop it from every URL, like a session ID",
+        "remove this query parameter, such as a session ID, from every URL",
         action="append",
         dest="strip_params",
     ),
     "--follow": _valued(
-        "REGEX", values.pattern, "follow URLs that match, though they seem to act", action="append"
+        "REGEX",
+        values.pattern,
+        "follow URLs that match REGEX, even if they seem to log out or to change something",
+        action="append",
     ),
-    "--follow-traps": _switch("go on where URLs bring nothing new", turns_off="cut_traps"),
+    "--follow-traps": _switch(
+        "do not cut off endless series of URLs, such as a calendar's", turns_off="cut_traps"
+    ),
     "--max-pages": _valued("N", values.whole_number, "stop after N pages"),
-    "--max-size": _valued("SIZE", values.size, "refuse a larger body (default: {max_size})"),
-    "--sitemap": _switch("also start from the pages in the site's sitemaps"),
-    "--no-redirects": _switch("count a redirect as broken", turns_off="redirects"),
-    "--prune": _switch("remove saved files that the site no longer has"),
-    "--requisites": _switch("also fetch what pages need from other hosts"),
-    "--delay": _valued("SECONDS", values.delay, "between requests: 0.5, or a range like 1-3"),
-    "--connections": _valued("N", values.connections, "to one host (default: 6)"),
-    "--window": _valued("FROM-TO", values.window, "run only in these hours, like 01:00-05:00"),
-    "--contact": _valued("EMAIL", values.contact, "tell the site's owner who you are"),
-    "--ignore-robots": _switch(
-        "for your own site: disregard robots.txt, nofollow and noindex", turns_off="obey_robots"
+    "--max-size": _valued(
+        "SIZE", values.size, "download no file larger than SIZE (default: {max_size})"
     ),
-    "--timeout": _valued("SECONDS", values.timeout, "to connect, send or receive (default: 20)"),
+    "--sitemap": _switch("also start from the pages in the site's sitemaps"),
+    "--no-redirects": _switch(
+        "do not follow redirects; count them as broken", turns_off="redirects"
+    ),
+    "--prune": _switch("remove saved files that the site no longer has"),
+    "--requisites": _switch("also fetch images, styles and scripts that are on other hosts"),
+    "--delay": _valued(
+        "SECONDS", values.delay, "wait between requests, such as 0.5 or the range 1-3"
+    ),
+    "--connections": _valued(
+        "N", values.connections, "open at most N connections to a host (default: 6)"
+    ),
+    "--window": _valued(
+        "FROM-TO", values.window, "send requests only in these hours, such as 01:00-05:00"
+    ),
+    "--contact": _valued(
+        "EMAIL", values.contact, "send your address to the site, in a From header"
+    ),
+    "--ignore-robots": _switch(
+        "ignore robots.txt, nofollow and noindex; use this only on your own site",
+        turns_off="obey_robots",
+    ),
+    "--timeout": _valued(
+        "SECONDS",
+        values.timeout,
+        "give up on a connection after this long with no progress (default: 20)",
+    ),
     "--header": _valued(
-        "'NAME: VALUE'", values.header, "send this to the start URL's origin", action="append"
+        "'NAME: VALUE'",
+        values.header,
+        "add this header to requests to the start URL's site",
+        action="append",
     ),
     "--cookies": _valued(
-        "FILE", values.cookies, "log in with these, as curl or a browser saves them"
+        "FILE", values.cookies, "send the cookies in FILE, as exported by curl or a browser"
     ),
     "--ca-file": _valued(
-        "FILE", values.certificates, "trust these authorities in place of the system's"
+        "FILE",
+        values.certificates,
+        "trust the certificate authorities in FILE instead of the system's",
     ),
-    "--insecure": _switch("accept any certificate", turns_off="verify"),
-    "--broker": _valued("URL", str, "let robots do the fetching, through this Redis server"),
+    "--insecure": _switch("do not verify https certificates", turns_off="verify"),
+    "--broker": _valued(
+        "URL", str, "let 'tcpcrawl robot' workers fetch the pages, through this Redis server"
+    ),
 }
 LARGEST_DOWNLOAD = 10**10  # For the commands that take files of any type.
 WHICH_URLS = "--include --exclude --strip-param --follow --follow-traps"
