@@ -18,9 +18,9 @@ from tcpcrawl.mirror.names import wanted_name
 from tcpcrawl.page.css import urls_in_css
 from tcpcrawl.page.links import PageLinks, rows_for
 from tcpcrawl.page.places import places_of
+from tcpcrawl.page.resolve import UrlRules
 from tcpcrawl.page.source import Source
 from tcpcrawl.stages.links import links
-from tcpcrawl.stages.resolve import UrlRules
 from tcpcrawl.store.names import Namer, plain_name
 
 BATCH = 1000

@@ -34,7 +34,8 @@ function read_tag() {
   if (text !~ END_OF_WORD) join_pieces(END_OF_WORD)
   match(text, /^.[^ \t\n\f\r\/>]*/)
   tag = tolower(substr(text, 1, RLENGTH)); text = substr(text, RLENGTH + 1)
-  do read_attributes(); while (text !~ END_OF_TAG && join_pieces(end_of(text)))
+  if (text !~ END_OF_TAG) read_attributes()
+  while (text !~ END_OF_TAG && join_pieces(end_of(text))) read_attributes()
   if (!match(text, END_OF_TAG)) { tag = text = ""; return }  # The page ended inside the tag.
   opens_raw = tag ~ RAW && substr(text, 1, RLENGTH) !~ /\/>/  # <title/> is empty, as in SVG.
   text = substr(text, RLENGTH + 1)
@@ -91,7 +92,7 @@ function is_ordinary_tag() {
          tolower($1) !~ /^(\/?body|script|style|textarea|title|xmp)/
 }
 function remember(row) {
-  if (++total_seen % 30000 == 0) split("", seen)
+  if (++total_seen % 10000 == 0) { split("", seen); split("", has_no_row); split("", places) }
   seen[$1] = row
   return 1
 }

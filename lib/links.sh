@@ -7,6 +7,7 @@
 # That is the byte offset of the tag's "<", its name, and NAME=VALUE for each wanted attribute.
 # Values are raw, except that tabs and line breaks become &#9; &#10; and &#13;.
 # *.id wants id in every tag, and style.#text the text of a style element.
+# A TAG alone, such as template, gives a row for each of its start tags and end tags.
 # With --batch, stdin names one file a line, and a blank line ends each file's rows.
 lib=$(dirname "$0")
 source "$lib/common.sh"
@@ -15,7 +16,7 @@ batch=0
 if [[ ${1:-} == --batch ]]; then batch=1 && shift; fi
 (($#)) || set -- a.href link.href script.src
 for pair; do
-  [[ $pair =~ ^[a-z0-9*]+\.[a-z#:-]+$ ]] || usage '[--batch] [TAG.ATTRIBUTE...] < page'
+  [[ $pair =~ ^([a-z][a-z0-9]*|[a-z0-9*]+\.[a-z#:-]+)$ ]] || usage '[--batch] [TAG.ATTRIBUTE...] < page'
 done
 
 tokenize "$lib/links.awk" -v batch=$batch -v wanted="$*"

@@ -17,8 +17,8 @@ from support.commands import AWKS, ROOT
 from support.twins import assert_script_gives, twin_outputs
 from tcpcrawl import urls
 from tcpcrawl.crawl.robots_txt import parse_rules
+from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.stages.decode import charset_of, decode
-from tcpcrawl.stages.references import decode_attribute
 
 SUITES = Path(os.environ.get("TCPCRAWL_SUITES", ROOT.parent / "shared/suites"))
 pytestmark = pytest.mark.skipif(not SUITES.is_dir(), reason=f"no outside test sets in {SUITES}")

@@ -2,13 +2,13 @@
 
 import os
 
-_PACKAGE = os.path.dirname(os.path.abspath(__file__))
-ROOT = _PACKAGE if os.path.isdir(f"{_PACKAGE}/lib") else os.path.dirname(os.path.dirname(_PACKAGE))
+PACKAGE = os.path.dirname(os.path.abspath(__file__))
+ROOT = PACKAGE if os.path.isdir(f"{PACKAGE}/lib") else os.path.dirname(os.path.dirname(PACKAGE))
 
 LIB = f"{ROOT}/lib"
 STOPWORDS = f"{ROOT}/stopwords.txt"
 MODEL_ANSWER = f"{ROOT}/examples/model-answer"
-LAUNCHER = None if ROOT == _PACKAGE else f"{ROOT}/bin/tcpcrawl"  # A clone has its own.
+LAUNCHER = None if ROOT == PACKAGE else f"{ROOT}/bin/tcpcrawl"  # A clone has its own.
 
 
 def file_at(folder: str, path: str) -> str | None:

@@ -40,6 +40,13 @@ class Url(NamedTuple):
         return int(given[1]) if given else {"http": 80, "https": 443}[self.scheme]
 
 
+class Malformed(str):
+    """A link that is no URL."""
+
+
+Target = Url | Malformed | None  # Of a link. None for a scheme other than http and https.
+
+
 def resolve(base: str | None, link: str) -> Url | None:
     """The link's URL without credentials or fragment; None unless it is http or https.
 

@@ -7,8 +7,9 @@ import pytest
 from support.commands import write_tree
 from support.mirrors import files_in, image, mirror
 from support.scripted import in_turn, linking, reply
+from tcpcrawl.page.rows import TEMPLATE_ROWS, outside_templates
 from tcpcrawl.page.scripts import urls_in_manifest, urls_in_script
-from tcpcrawl.page.templates import templates_in
+from tcpcrawl.stages.links import links as links_stage
 
 # Every /gone- is a link, and no /never- is.
 FILES = {
@@ -176,6 +177,5 @@ def test_a_template_ends_where_chromium_ends_it(page, browser):
     tab.set_content(page)
     shown = tab.eval_on_selector_all("b, i", "all => all.map(each => each.localName)")
     tab.close()
-    hidden = {offset for each in templates_in(page.encode()) for offset in each}
-    starts = (n for n in range(len(page)) if page.startswith(("<b>", "<i>"), n))
-    assert [page[n + 1] for n in starts if n not in hidden] == shown
+    rows = outside_templates(links_stage(page.encode(), "b", "i", *TEMPLATE_ROWS).decode())
+    assert [name for name in rows.split() if name in ("b", "i")] == shown

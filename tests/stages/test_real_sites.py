@@ -10,7 +10,7 @@ from turbohtml import unescape
 from support.commands import AWKS, Lab
 from support.realservers import REAL_SITES
 from support.twins import PAGE_STAGES, assert_script_gives, twin_outputs
-from tcpcrawl.stages.references import decode_attribute
+from tcpcrawl.page.references import decode_attribute
 
 each_site = pytest.mark.parametrize("site", REAL_SITES.values(), ids=REAL_SITES)
 

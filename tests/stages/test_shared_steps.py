@@ -2,9 +2,9 @@
 
 import pytest
 
+from tcpcrawl.page.references import link_text
 from tcpcrawl.stages.decode import decode
 from tcpcrawl.stages.fold import fold, fold_together
-from tcpcrawl.stages.references import link_text
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ PIECES = [
     *("<script>", "</script>", "<script ", "</SCRIPT ", "<style>", "</style>", "<title>"),
     *("</title>", "<textarea>", "</textarea>", " href=/b/", " k=1", "<p k=1"),
     *('<p k="1" id="2">', '<a k="x href=" id="y">', "<<", "<1>", "<!-->", "<xmp>", "<bodyx>"),
+    *("<a id='1' href='x\"y'>", '<a  href="" id="i\'s" />', '<p id="a" id="b">', "<a href='1'>"),
     *("word", "Éé", "&amp;", "&#10;", "1e3", "nan"),
 ]
 

@@ -9,6 +9,7 @@ PAGE_STAGES = {
     "text": ("text",),
     "links": ("links", "a.href", "link.href", "script.src"),
     "more links": ("links", "a.href", "a.title", "p.k", "*.id", "style.#text", "script.#text"),
+    "whole tags": ("links", "p", "p.k", "a", "script"),
 }
 
 

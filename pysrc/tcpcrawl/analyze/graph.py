@@ -15,9 +15,9 @@ from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.errors import CommandError
+from tcpcrawl.page.resolve import targets_of
 from tcpcrawl.shell import Shell
 from tcpcrawl.stages.index import LAB_ROWS
-from tcpcrawl.stages.resolve import targets_of
 from tcpcrawl.store.catalog import Outcome, open_catalog
 from tcpcrawl.store.names import plain_name
 from tcpcrawl.store.workspace import Workspace

@@ -7,10 +7,10 @@ from functools import partial
 from tcpcrawl.analyze.pages import SavedPage
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.engines.rows import RowReader, Rows
-from tcpcrawl.page.rows import hrefs_that_leave
+from tcpcrawl.page.reports import written_links
+from tcpcrawl.page.rows import bare_anchors
 from tcpcrawl.pipes import serve_pipes
 from tcpcrawl.stages.index import TARGET_ROWS
-from tcpcrawl.stages.references import as_written
 from tcpcrawl.wording import printable
 
 OUTGOING_ROWS = ("a.href",)
@@ -20,9 +20,9 @@ _AT_A_TIME = 5000  # Pages.
 
 def outgoing_links(engine: Engine, pages: list[SavedPage]) -> bytes:
     def labelled(page: SavedPage, rows: Rows) -> bytes:
-        start = "\t".join([*outgoing_label(page), ""])
-        links = as_written(dict.fromkeys(hrefs_that_leave(rows.text)))
-        return (start + f"\n{start}".join(links) + "\n").encode()
+        # `outgoing` would drop repeats and "#part" too, but they are most of a page's links.
+        raws = [raw for raw in dict.fromkeys(bare_anchors(rows.text, True)) if raw[:1] != "#"]
+        return written_links("\t".join([*outgoing_label(page), ""]), raws)
 
     found = rows_of(engine, pages, OUTGOING_ROWS)
     return engine.run([("outgoing",)], (labelled(page, rows) for page, rows in found))
@@ -33,7 +33,7 @@ def outgoing_label(page: SavedPage) -> tuple[str, str]:
 
 
 def most_linked(engine: Engine, pages: list[SavedPage]) -> bytes:
-    from tcpcrawl.stages.resolve import targets_of
+    from tcpcrawl.page.resolve import targets_of
 
     found = (
         targets_of(page.url(), rows.text, rows.charset)

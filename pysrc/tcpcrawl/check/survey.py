@@ -11,10 +11,10 @@ from tcpcrawl.check.report import Link, Referrer, Verdict
 from tcpcrawl.check.verdicts import Answer, Judge, flaw_in_scheme
 from tcpcrawl.page.links import Kind, PageLinks
 from tcpcrawl.page.places import Place, places_of
+from tcpcrawl.page.references import browser_text
+from tcpcrawl.page.resolve import Resolver, depends_on_page
 from tcpcrawl.page.source import Source
-from tcpcrawl.stages.references import browser_text
-from tcpcrawl.stages.resolve import Malformed, Resolver, depends_on_page
-from tcpcrawl.urls import Url
+from tcpcrawl.urls import Malformed, Url
 
 _MOST_PLACES = 1000  # Of one link in one page.
 

@@ -12,7 +12,7 @@ from tcpcrawl.failures import LEFT_OUT, NOT_ASKED, Cause
 from tcpcrawl.http.messages import HTML_TYPES
 from tcpcrawl.page import rows
 from tcpcrawl.page.links import PageLinks
-from tcpcrawl.stages.references import decode_attribute
+from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 
 _NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.

@@ -19,7 +19,7 @@ _HEADER_LINES = re.compile(
     r"(?:(?!(?i:host|content-length|transfer-encoding):)"
     r"[A-Za-z-]+: [^\0\r\n\u0100-\U0010ffff]*\r\n)*"
 )
-_ROW_NAME = re.compile(r"[a-z0-9*]+\.[a-z#:-]+")  # As lib/links.sh demands.
+_ROW_NAME = re.compile(WANTED)
 
 
 class Terms(NamedTuple):

@@ -12,9 +12,9 @@ from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.tasks import Future, advance
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
 from tcpcrawl.http.messages import Page
+from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.page.rows import tags_named
 from tcpcrawl.stages.decode import decode
-from tcpcrawl.stages.references import decode_attribute
 from tcpcrawl.urls import Url
 
 META_ROWS = ("meta.name", "meta.content")

@@ -12,9 +12,8 @@ from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Page
 from tcpcrawl.page.links import Kind, Link
 from tcpcrawl.report.narrator import Narrator
-from tcpcrawl.stages.resolve import Malformed
 from tcpcrawl.store.catalog import Outcome, VisitRecord
-from tcpcrawl.urls import Url
+from tcpcrawl.urls import Malformed, Url
 from tcpcrawl.wording import shell_word
 
 _MALFORMED = Failure(Cause.MALFORMED_URL, "malformed URL")

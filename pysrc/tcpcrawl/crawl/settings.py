@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tcpcrawl import urls
-from tcpcrawl.stages.resolve import UrlRules
+from tcpcrawl.page.resolve import UrlRules
 
 _STORED_NAME = "aims"  # Of job_options, in the catalog.
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from tcpcrawl.stages.index import Step
+from tcpcrawl.stages.index import STAGES, Step
 
 
 def twin_of(stage: str) -> Callable[..., bytes]:
-    """The twin of lib/NAME.sh is the function NAME in stages/NAME.py."""
-    name = stage.replace("-", "_")
-    twin: Callable[..., bytes] = getattr(import_module(f"tcpcrawl.stages.{name}"), name)
+    module, function = STAGES[stage].twin
+    twin: Callable[..., bytes] = getattr(import_module(f"tcpcrawl.{module}"), function)
     return twin
 
 

@@ -12,8 +12,8 @@ from tcpcrawl.focus.options import FocusOptions
 from tcpcrawl.focus.reading import Reading
 from tcpcrawl.http.messages import Page
 from tcpcrawl.page.links import Kind, Link, PageLinks, as_raw
+from tcpcrawl.page.resolve import Resolver
 from tcpcrawl.stages.filetypes import kind_of
-from tcpcrawl.stages.resolve import Resolver
 from tcpcrawl.urls import Url
 
 _FIRST_THINNED_DEPTH = 2

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from tcpcrawl.page.css import urls_in_css
 from tcpcrawl.page.links import PageLinks, as_raw, links_in
+from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.page.rows import tag_in
 from tcpcrawl.page.source import Format
-from tcpcrawl.stages.references import decode_attribute
 
 _OTHER_ENDING = re.compile(r"\.(?!m?js$)[a-z][a-z0-9]*$")  # A script may also name an image.
 _MASK = re.compile(r"mask(?:-image)?\s*:([^;{}]{1,2000})")

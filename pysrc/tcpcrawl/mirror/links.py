@@ -8,9 +8,9 @@ from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from tcpcrawl.crawl.redirects import chain_from
-from tcpcrawl.stages.references import browser_text
-from tcpcrawl.stages.resolve import Resolver, Target
-from tcpcrawl.urls import Url
+from tcpcrawl.page.references import browser_text
+from tcpcrawl.page.resolve import Resolver
+from tcpcrawl.urls import Target, Url
 
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 _PLAIN_RELATIVE = re.compile(r"(?!/)(?:[^?:%\\]|%(?!2[Ff]))+")

@@ -15,8 +15,8 @@ from tcpcrawl.mirror.names import still_fits, wanted_name
 from tcpcrawl.mirror.rewrite import rewritten
 from tcpcrawl.page.cache import PageCache
 from tcpcrawl.page.links import PageLinks
+from tcpcrawl.page.resolve import UrlRules
 from tcpcrawl.shell import Shell
-from tcpcrawl.stages.resolve import UrlRules
 from tcpcrawl.store.files import remove_file
 from tcpcrawl.store.names import Namer
 from tcpcrawl.store.workspace import MIRROR_OWN

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.page.rows import tag_in, tags_named
-from tcpcrawl.stages.references import decode_attribute
 
 
 class Flaw(NamedTuple):

@@ -10,13 +10,13 @@ from tcpcrawl.http.messages import Page
 from tcpcrawl.page import generators, rows, scripts
 from tcpcrawl.page.css import Span, urls_in_css
 from tcpcrawl.page.flaws import Flaw, flaws_among
+from tcpcrawl.page.references import decode_attribute
+from tcpcrawl.page.resolve import Resolver, UrlRules
 from tcpcrawl.page.rows import Tag
 from tcpcrawl.page.source import Format, Source, attributes_at, format_of
-from tcpcrawl.page.templates import templates_in
 from tcpcrawl.stages.index import LAB_ROWS
 from tcpcrawl.stages.links import links as links_stage
-from tcpcrawl.stages.references import decode_attribute
-from tcpcrawl.stages.resolve import Resolver, Target, UrlRules
+from tcpcrawl.urls import Target
 
 
 class Kind(IntEnum):
@@ -96,7 +96,7 @@ def rows_for(links: str, has_login: bool) -> tuple[str, ...]:
     """What to ask of the `links` stage, given the value of --links."""
     marks = _ACTION_ROWS if has_login or links == "browser" else ()
     wanted = (*LAB_ROWS, *_REFRESH_ROWS) if links == "lab" else _BROWSER_ROWS
-    return (*wanted, *marks, *["a.rel"] * has_login)
+    return (*wanted, *rows.TEMPLATE_ROWS, *marks, *["a.rel"] * has_login)
 
 
 class PageLinks:
@@ -105,8 +105,7 @@ class PageLinks:
         self.rules = rules
         self.with_fragments = with_fragments
         self.format = format_of(page)
-        bases = (tag.fields.get("href") for tag in rows.tags_named("base", page.rows.text))
-        base = next((href for href in bases if href is not None), None)
+        base = rows.base_in(page.rows.text)
         self.resolver = Resolver(page.request.url, base, page.rows.charset, rules)
 
     def of_the_lab(self, with_marks: bool) -> Iterator[Link]:
@@ -143,9 +142,7 @@ class PageLinks:
         """Those of the page that count. Few SVG files have links, so the twin reads those few."""
         if self.format is Format.SVG and _SVG_LINK.search(self.source.data):
             return links_stage(self.source.data, *_BROWSER_ROWS).decode(errors="replace")
-        text = self.page.rows.text
-        templates = list(templates_in(self.source.data)) if text and self.format else []
-        return rows.without(templates, text) if templates else text
+        return rows.outside_templates(self.page.rows.text)
 
     @cached_property
     def other_rows(self) -> list[tuple[str, str]]:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tcpcrawl.page import rows
 from tcpcrawl.page.css import Span
 from tcpcrawl.page.links import Finder, PageLinks, finder_for, links_in
+from tcpcrawl.page.references import decode_attribute, raw_positions
 from tcpcrawl.page.source import WHOLE, Source, attributes_at
-from tcpcrawl.stages.references import decode_attribute, raw_positions
 
 _FRAGMENT = re.compile(rb"(?<!&)#")
 

@@ -5,9 +5,9 @@ short cut of their own.
 """
 
 import re
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 # A value, by whether its fragment is wanted. "&#38;" starts no fragment.
@@ -19,7 +19,8 @@ _LAB_LINK = {
 _WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() needs a bracket.
 _OTHER_ROW = re.compile(rf"\n(\d++)\t(?!a\thref=[^\t\n]*+\n|{_WITHOUT_URL})(.*)")
 _ID = re.compile(r"\t(?:id|(?<!\tmeta\t)(?<!\tmap\t)name)=([^\t\n]*)")  # Their name comes first.
-_HREF_THAT_LEAVES = re.compile(r"\thref=(?!#)(.*)")
+_LABELLED_ROW = r"(?m)^(.*?)(\d+\t[a-z]+\t[a-z]+=.*)"
+TEMPLATE_ROWS = ("template", "template.shadowrootmode")
 _FEW = 5
 _LARGE = 1_000_000  # Characters.
 
@@ -40,11 +41,6 @@ def lab_links(rows: str, with_fragments: bool) -> Iterator[str]:
 
 def bare_anchors(rows: str, with_fragments: bool) -> Iterator[str]:
     return _values(_BARE_ANCHOR[with_fragments], rows)
-
-
-def hrefs_that_leave(rows: str) -> Iterator[str]:
-    """All but "#part" alone, given rows for a.href and nothing else."""
-    return _values(_HREF_THAT_LEAVES, rows)
 
 
 def bare_anchors_among(
@@ -83,14 +79,32 @@ def ids(rows: str) -> list[str]:
     return _ID.findall(rows)
 
 
-def without(ranges: Iterable[range], rows: str) -> str:
-    """The rows whose offsets lie in none of these ascending ranges."""
-    lines, kept, start = rows.split("\n")[:-1], [], 0
-    offsets = [int(line.partition("\t")[0]) for line in lines]
-    for each in ranges:
-        kept += lines[start : bisect_left(offsets, each.start)]
-        start = bisect_left(offsets, each.stop)
-    return "".join(f"{line}\n" for line in (*kept, *lines[start:]))
+def base_in(rows: str) -> str | None:
+    hrefs = (tag.fields.get("href") for tag in tags_named("base", rows))
+    return next((href for href in hrefs if href is not None), None)
+
+
+def outside_templates(rows: str) -> str:
+    """A browser loads nothing that a <template> holds, unless that is a shadow root."""
+    if "\ttemplate" not in rows:
+        return rows
+    kept, depth = [], 0
+    for row in rows.split("\n")[:-1]:
+        name = row.split("\t")[1]
+        if not depth:
+            kept.append(f"{row}\n")
+        if name == "template" and (depth or "\tshadowrootmode=" not in row):
+            depth += 1
+        elif name == "/template" and depth:
+            depth -= 1
+    return "".join(kept)
+
+
+def by_label(labelled: bytes) -> Iterator[tuple[str, str]]:
+    """Each page's label and rows, where a pipeline has put columns before the rows of many."""
+    found = re.findall(_LABELLED_ROW, labelled.decode(errors="replace"))
+    for label, pairs in groupby(found, key=lambda pair: pair[0]):
+        yield label, "".join(f"{row}\n" for _, row in pairs)
 
 
 def _values(pattern: re.Pattern[str], rows: str) -> Iterator[str]:

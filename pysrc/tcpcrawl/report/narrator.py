@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from tcpcrawl.report.console import Console
-from tcpcrawl.stages.resolve import Target
 from tcpcrawl.stages.route import Route
-from tcpcrawl.urls import Url
+from tcpcrawl.urls import Target, Url
 from tcpcrawl.wording import counted, shell_word, with_escapes
 
 SECRET_HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")

@@ -64,7 +64,8 @@ class Tokenizer:
             self.join_pieces(END_OF_WORD)
         _, name, self.text = TAG_NAME.split(self.text, maxsplit=1)
         self.tag = name.lower()
-        self.read_attributes()
+        if not END_OF_TAG.match(self.text):
+            self.read_attributes()
         while not END_OF_TAG.match(self.text) and self.join_pieces(end_of(self.text)):
             self.read_attributes()
         if not (end := END_OF_TAG.match(self.text)):  # The page ended inside the tag.

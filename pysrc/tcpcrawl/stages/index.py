@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
-from tcpcrawl.paths import LIB
+from tcpcrawl.paths import LIB, PACKAGE
 
 Step = tuple[str, ...]  # A stage's name, then its arguments.
 
@@ -18,7 +18,6 @@ LAB_ROWS = ("base.href", "a.href", "link.href", "script.src")
 TARGET_ROWS = ("base.href", "a.href")
 
 _TOKENIZER_FILES = ("html.awk", "pages.awk")
-_TWINS = os.path.dirname(__file__)
 
 
 class Stage(NamedTuple):
@@ -26,10 +25,17 @@ class Stage(NamedTuple):
     tools: str = ""  # What its script runs. With none, both engines run the Python.
     arguments: str = ""  # A regular expression for them, each behind a tab.
     on_tokenizer: bool = False
+    module: str = ""  # Of its Python, unless that is stages/NAME.py.
 
     @property
     def has_script(self) -> bool:
         return bool(self.tools)
+
+    @property
+    def twin(self) -> tuple[str, str]:
+        """The module and the name of its Python function."""
+        function = self.name.replace("-", "_")
+        return self.module or f"stages.{function}", function
 
     def shell_files(self, with_shared: bool) -> list[str]:
         own = [f"{self.name}.sh", f"{self.name}.awk"] if self.has_script else []
@@ -37,32 +43,31 @@ class Stage(NamedTuple):
         return list(filter(os.path.exists, (f"{LIB}/{name}" for name in (*own, *shared))))
 
     def python_files(self, with_shared: bool) -> list[str]:
-        shared = ["html"] if self.on_tokenizer and with_shared else []
-        return [f"{_TWINS}/{name}.py" for name in (self.name.replace("-", "_"), *shared)]
+        shared = ["stages.html"] if self.on_tokenizer and with_shared else []
+        return [f"{PACKAGE}/{name.replace('.', '/')}.py" for name in (self.twin[0], *shared)]
 
     def contract(self) -> list[str]:
         """The comment that opens its script, or else its function's docstring."""
         path = self.shell_files(False)[0] if self.has_script else self.python_files(False)[0]
         with open(path, encoding="utf-8") as file:
-            found = re.search(
-                r"Usage: (?:.*\n#)*.*" if self.has_script else r'Usage: (?s:.*?)(?=\s*""")',
-                file.read(),
-            )
+            rest = r"(?:.*\n#)*.*" if self.has_script else r'(?s:.*?)(?=\s*""")'
+            found = re.search(f"Usage: {self.name}{rest}", file.read())
         assert found
         return [re.sub(r"^(# ?|    )", "", line) for line in found[0].splitlines()]
 
 
 _ANY = r"\t[^\t]+"
+WANTED = r"[a-z][a-z0-9]*|[a-z0-9*]+\.[a-z#:-]+"  # An argument of `links`.
 STAGES = {
     stage.name: stage
     for stage in (
         Stage("connect", "cat", rf"{_ANY}\t\d{{1,5}}"),
         Stage("fetch", "cat", rf"{_ANY}\t\d{{1,5}}\t/[!-~]*"),
         Stage("decode", "", f"({_ANY})?"),
-        Stage("links", "awk", r"(\t--batch)?(\t[a-z0-9*]+\.[a-z#:-]+)*", on_tokenizer=True),
-        Stage("references"),
+        Stage("links", "awk", rf"(\t--batch)?(\t({WANTED}))*", on_tokenizer=True),
+        Stage("references", module="page.reports"),
         Stage("outgoing", "awk sort sed"),
-        Stage("resolve"),
+        Stage("resolve", module="page.reports"),
         Stage("top-links", "sort uniq sed"),
         Stage("text", "awk", r"(\t--batch)?", on_tokenizer=True),
         Stage("entities", "sed"),

@@ -13,10 +13,13 @@ def links(page: bytes, *wanted: str) -> bytes:
 
 class LinkReader:
     def __init__(self, wanted: tuple[str, ...]) -> None:
+        self.always_wanted: set[bytes] = set()
         self.text_wanted: set[bytes] = set()
         self.names_wanted: dict[bytes, list[bytes]] = {b"*": []}
-        for tag, name in (pair.encode().split(b".") for pair in wanted):
-            if name == b"#text":
+        for tag, _, name in (pair.encode().partition(b".") for pair in wanted):
+            if not name:
+                self.always_wanted |= {tag, b"/" + tag}
+            elif name == b"#text":
                 self.text_wanted.add(tag)
             else:
                 self.names_wanted.setdefault(tag, []).append(name)
@@ -60,11 +63,12 @@ class LinkReader:
         return rows
 
     def row(self, tokens: Tokenizer) -> bytes:
-        fields = b""
-        for name in self.names_wanted.get(tokens.tag, []) + self.names_wanted[b"*"]:
+        tag, fields = tokens.tag, b""
+        names = self.names_wanted.get(tag, []) + self.names_wanted[b"*"]
+        for name in names if tag[:1].isalpha() else []:
             if name in tokens.attributes:
                 fields += b"\t" + name + b"=" + on_one_line(tokens.attributes[name][:LONGEST])
-        return b"\t" + tokens.tag + fields if fields and tokens.tag[:1].isalpha() else b""
+        return b"\t" + tag + fields if fields or tag in self.always_wanted else b""
 
 
 _reader = lru_cache(maxsize=4)(LinkReader)  # One serves many pages, as one awk does.

@@ -1,25 +1,17 @@
-"""From the rows of the `links` stage to URLs. Both engines use this."""
+"""From a link as it is written to the URL that it leads to."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from tcpcrawl import urls
-from tcpcrawl.stages.references import browser_text, link_text
-from tcpcrawl.urls import Url
+from tcpcrawl.page import rows
+from tcpcrawl.page.references import browser_text, link_text
+from tcpcrawl.urls import Malformed, Target, Url
 
 _MOST_CACHED = 5000
-_BASE = re.compile(r"\tbase\thref=([^\t\n]*)")
 _NO_PATH = re.compile(r"[\x00- ]|(https?:)?([?#]|$)", re.IGNORECASE)
-
-
-class Malformed(str):
-    """A link that is no URL."""
-
-
-Target = Url | Malformed | None  # None for a scheme other than http and https.
 
 
 class UrlRules(NamedTuple):
@@ -52,37 +44,10 @@ def _in_preview(url: Url, public: Url, preview: Url) -> Url:
 LAB_RULES = UrlRules(of_the_lab=True)
 
 
-def resolve(rows: bytes) -> bytes:
-    """Usage: resolve < rows
-    Reads rows from `links base.href a.href`, each behind its page's URL and a tab. Writes the URL
-    that each link to the web leads to, without its fragment, one a line. "#part" alone is left out.
-    If the page was not in UTF-8, its charset and a tab follow its URL: a query is sent in that.
-    """
-    lines = rows.decode(errors="replace").split("\n")[:-1]
-    pages = groupby(lines, key=_page_and_charset)
-    found = (
-        targets_of(urls.parse(url), "\n".join(its_rows), charset)
-        for (url, charset), its_rows in pages
-    )
-    return "".join(f"{target}\n" for targets in found for target in targets).encode()
-
-
-def _page_and_charset(row: str) -> tuple[str, str]:
-    url, _, rest = row.partition("\t")
-    label = rest.partition("\t")[0]
-    if not label or label.isdigit():  # The row's offset.
-        return url, "UTF-8"
-    import webencodings
-
-    if not webencodings.lookup(label):
-        raise ValueError(f"unknown charset {label}")
-    return url, label
-
-
-def targets_of(page: Url, rows: str, charset: str = "UTF-8") -> list[Url]:
-    base = _BASE.search(rows)
-    raws = re.findall(r"\t(?<!\tbase\t)(?:href|src)=(?!#)(.*)", rows)
-    targets = Resolver(page, base and base[1], charset, LAB_RULES).all_of(raws)
+def targets_of(page: Url, its_rows: str, charset: str = "UTF-8") -> list[Url]:
+    """Where a page's links lead by the lab's rules. "#part" alone is left out."""
+    raws = (raw for raw in rows.lab_links(its_rows, with_fragments=True) if raw[:1] != "#")
+    targets = Resolver(page, rows.base_in(its_rows), charset, LAB_RULES).all_of(raws)
     return [target for target in targets if isinstance(target, Url)]
 
 

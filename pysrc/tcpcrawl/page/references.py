@@ -1,31 +1,12 @@
-"""Turns a raw value from the `links` stage into what it stands for. Both engines use this."""
+"""Turns a raw value from the `links` stage into what it stands for."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-
-from tcpcrawl.wording import printable
+from collections.abc import Iterable, Iterator
 
 # In an attribute, "&copy=2" is no reference: only text decodes a name that runs on.
 _REFERENCE = re.compile(
     r"&(?:#(?:\d{1,32}+(?!\d)|[xX][0-9a-fA-F]+);?|([a-zA-Z0-9]++(?:;|(?!=))))", re.ASCII
 )
-
-
-def references(rows: bytes) -> bytes:
-    """Usage: references < rows
-    In each row that ends as one from `links a.href` does, puts the link in place of those three
-    columns: references decoded, line breaks gone, control characters escaped.
-    """
-    found = re.findall(r"(?m)^(.*?)\d+\ta\thref=(.*)", rows.decode(errors="replace"))
-    links = as_written([raw for _, raw in found])
-    return "".join(f"{row[0]}{link}\n" for row, link in zip(found, links, strict=True)).encode()
-
-
-def as_written(raw_links: Collection[str]) -> Collection[str]:
-    together = "".join(raw_links)
-    if "&" in together or " " in together or not together.isprintable():
-        return [printable(link_text(raw)) for raw in raw_links]
-    return raw_links
 
 
 def decode_attribute(raw: str) -> str:
