@@ -79,7 +79,9 @@ class Pipes:
                 self._selector.unregister(self._outgoing)
 
 
-def serve_pipes(selector: selectors.BaseSelector, timeout: float) -> None:
-    """Wait until some pipes are ready, and read or write each of them once."""
-    for key, _ in selector.select(timeout):
+def serve_pipes(selector: selectors.BaseSelector, timeout: float) -> bool:
+    """Wait until some pipes are ready, and read or write each of them once. False if none was."""
+    ready = selector.select(timeout)
+    for key, _ in ready:
         key.data()
+    return bool(ready)

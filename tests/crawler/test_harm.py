@@ -11,7 +11,7 @@ from support.commands import the_one_line, wait_until
 from support.mirrors import files_in, mirror
 from support.scripted import linking, redirect, reply, silence
 from tcpcrawl import urls
-from tcpcrawl.crawl.actions import objection_with_login
+from tcpcrawl.crawl.actions import objection_to
 from tcpcrawl.page.links import Kind
 
 COOKIE = ["--header", "Cookie: session=1"]
@@ -28,7 +28,7 @@ PAGES = """/docs/delete/ /sql-delete.html /blog/delete-your-account /help/how-to
 
 def test_which_urls_act():
     def acts(target):
-        return bool(objection_with_login(urls.parse(f"localhost{target}"), Kind.PAGE))
+        return bool(objection_to(urls.parse(f"localhost{target}"), Kind.PAGE))
 
     assert [each for each in ACTIONS.split() if not acts(each)] == []
     assert [each for each in PAGES.split() if acts(each)] == []

@@ -8,6 +8,7 @@ from tcpcrawl import urls
 from tcpcrawl.errors import CommandError
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Page, Request
+from tcpcrawl.stages.index import WANTED
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.page.links import Kind
 from tcpcrawl.urls import Url
 
-MARKED = Failure(Cause.ACTION, "left alone as marked as an action")
+_MARKED = Failure(Cause.ACTION, "left alone as marked as an action")
 _NOFOLLOW = Failure(Cause.ACTION, "left alone as rel=nofollow, with a login")
 _LOGS_OUT = Failure(Cause.ACTION, "left alone as it logs out")
 _HAS_TOKEN = Failure(Cause.ACTION, "left alone as it carries a one-time token")
@@ -34,8 +34,10 @@ _READING_ROOM = re.compile(
 )
 
 
-def objection_with_login(url: Url, kind: Kind) -> Failure | None:
+def objection_to(url: Url, kind: Kind) -> Failure | None:
     """With a login, a plain GET can do all that its owner can. So the URL itself is judged."""
+    if kind is Kind.ACTION:
+        return _MARKED
     if kind is Kind.NOFOLLOW:
         return _NOFOLLOW
     query = parse_qsl(url.target.partition("?")[2], keep_blank_values=True)

@@ -82,7 +82,8 @@ class Walk:
     async def _fetch(self, visit: Visit) -> Page:
         if self._traps and (trap := self._traps.objection_to(visit)):
             return Page(Request(visit.url), failure=trap)
-        return self._web.minding_logins(await self._policy.fetch(visit), visit.is_start)
+        page, logins = await self._policy.fetch(visit), self._web.logins
+        return logins.judged(page, visit.is_start) if logins else page
 
     def _first_visits(self, seeds: Sequence[Url]) -> list[Visit]:
         """Seeds take the place of the start pages. To lose one is no worse than a broken link."""

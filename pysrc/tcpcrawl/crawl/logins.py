@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
+from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.errors import InterruptedCrawlError
 from tcpcrawl.failures import Cause, Failure
@@ -63,18 +64,33 @@ def is_login_form(page: Page) -> bool:
     return bool(_HEADED_AS_LOGIN.search(html) or not _LINK_TO_CONTENT.search(html))
 
 
-class LoginSession:
-    """One page that refuses us proves nothing: it may be for other users. So pages that did let
-    us in are asked again, and if one of those now refuses us too, the session is over."""
-
-    def __init__(self, client: Client, max_size: int) -> None:
+class Logins:
+    def __init__(self, client: Client, scope: Scope, max_size: int) -> None:
         self._client = client
+        self._scope = scope
         self._max_size = max_size
         self._witnesses: list[tuple[Url, bool]] = []  # First and last, and if they had a way out.
         self._inquiry: Future[None] | None = None
 
+    def judged(self, page: Page, is_start: bool) -> Page:
+        """The page, as a failure if the site only asks us to log in."""
+        url, scope = page.request.url, self._scope
+        if page.failure or url.host not in scope.hosts:
+            return page
+        if target := login_redirect_in(page):
+            reason = f"redirects to a login at {target.origin}{target.path}"
+            return page._replace(failure=Failure(Cause.LOGIN, reason))
+        if not (is_start or scope.logs_in_at(url)) or not is_login_form(page):
+            return page
+        was_asked_for = is_login_url(scope.starts[0] if is_start else url)
+        return page if was_asked_for else page._replace(failure=LOGIN_FORM)
+
     async def watch(self, page: Page) -> None:
-        """For each reply from the origin that gets the login."""
+        """For each reply from the origin that gets the login. Raises once the session is over.
+
+        One page that refuses us proves nothing: it may be for other users. So pages that did let
+        us in are asked again, to see whether they now refuse us too.
+        """
         url = page.request.url
         if is_login_url(url) or page.request.method != "GET":
             return

@@ -10,6 +10,8 @@ from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Fetcher, Page, Request
+from tcpcrawl.http.window import FEWEST_TIMED, is_static_file
+from tcpcrawl.urls import Url
 
 _FIRST_PENALTY = 0.05  # Seconds between requests, once a host has said that it is busy.
 _WORST_PENALTY = 2.0
@@ -22,6 +24,7 @@ class Scheduler:
         self._fetcher = fetcher
         self._expects_many = settings.depth != 0 and settings.order == "fifo"
         self._window = settings.window
+        self._connections = settings.connections
         self._queues: dict[str, deque[_Turn]] = {}
         self._submitted: dict[int, Future[Page]] = {}
         self._in_flight: dict[int, Request] = {}
@@ -44,8 +47,23 @@ class Scheduler:
         """Resolves when the request may be sent, or with the reason why it never may."""
         queue = self._queues.setdefault(request.url.host, deque())
         turn: Future[Failure | None] = Future()
-        (queue.appendleft if urgent else queue.append)((request, turn))
+        passes_early_ones = queue and queue[-1][0].is_early and not request.is_early
+        place = 0 if urgent or passes_early_ones else self._place_for(request.url, queue)
+        queue.insert(place, (request, turn))
         return turn
+
+    def _place_for(self, url: Url, queue: deque[_Turn]) -> int:
+        """At the end. Only a host's first few pages pass its styles and images, because it gets
+        few requests at once until those pages have been timed."""
+        host = self.hosts[url.host]
+        if host.pages_queued > FEWEST_TIMED or is_static_file(url) or self._keeps_order(host):
+            return len(queue)
+        host.pages_queued += 1
+        files = (place for place, (request, _) in enumerate(queue) if is_static_file(request.url))
+        return next(files, len(queue))
+
+    def _keeps_order(self, host: "Host") -> bool:
+        return self._connections == 1 or host.has_delay
 
     async def exchange(self, request: Request) -> Page:
         """Call this on getting a turn, with no other wait between."""
@@ -130,6 +148,7 @@ class Host:
         self._delay = delay
         self._penalty = 0.0
         self._in_flight = 0
+        self.pages_queued = 0  # Only the first few are counted.
         self.slowed_at = 0.0
         self.not_before = 0.0
         self.crawl_delay = 0.0

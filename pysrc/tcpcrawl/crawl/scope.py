@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 
 from tcpcrawl import urls
-from tcpcrawl.crawl import actions
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import Links, Log, record_of
 from tcpcrawl.crawl.settings import Settings
@@ -25,7 +24,7 @@ class Scope:
     """The start page's host and folder, narrowed by --include and --exclude."""
 
     def __init__(self, settings: Settings, logs_in_at: Callable[[Url], bool]) -> None:
-        self._logs_in_at = logs_in_at
+        self.logs_in_at = logs_in_at
         self._follow = [re.compile(pattern) for pattern in settings.follow]
         self._include = [re.compile(pattern) for pattern in settings.include]
         self._exclude = [re.compile(pattern) for pattern in settings.exclude]
@@ -67,10 +66,11 @@ class Scope:
         return _SAME_LISTING if is_variant and not _matches(self._follow, url) else None
 
     def action_at(self, url: Url, kind: Kind) -> Failure | None:
-        if kind is Kind.ACTION:
-            objection: Failure | None = actions.MARKED
-        else:
-            objection = actions.objection_with_login(url, kind) if self._logs_in_at(url) else None
+        if kind is not Kind.ACTION and not self.logs_in_at(url):
+            return None
+        from tcpcrawl.crawl import actions
+
+        objection = actions.objection_to(url, kind)
         return None if objection and _matches(self._follow, url) else objection
 
     def unused_patterns(self) -> list[str]:

@@ -54,12 +54,12 @@ class Traps:
         """What a page leads to, marked if the page is stale."""
         if page.media_type not in HTML_TYPES or not (found or source.is_from_stale_page):
             return found
-        families = [family for family, _ in _families_of(source.url)]
+        limits = dict(_families_of(source.url))
+        families = list(limits)
         self._pages.update(families)
         # Reading costs time, so until a family has had a stale page, only some are read.
-        step = 8 if "?" in source.url.target else 32
         is_suspect = source.is_from_stale_page or self._stale.keys() & families[:-1]
-        if not is_suspect and all(self._pages[family] % step for family in families):
+        if not is_suspect and all(self._pages[each] % (limits[each] // 25) for each in families):
             return found
         is_stale = not self._brings_news(page)
         for family in families:

@@ -2,27 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.client import Client
 from tcpcrawl.crawl.identity import Identity
-from tcpcrawl.crawl.logins import (
-    LOGIN_FORM,
-    LoginSession,
-    is_login_form,
-    is_login_url,
-    login_redirect_in,
-)
 from tcpcrawl.crawl.pace import Scheduler
 from tcpcrawl.crawl.robots_txt import RobotsTxt
 from tcpcrawl.crawl.scope import Scope
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.tasks import Future, Task, started
 from tcpcrawl.errors import InterruptedCrawlError
-from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.failures import Cause
 from tcpcrawl.http.messages import Fetcher, Page, Request
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.urls import Url
+
+if TYPE_CHECKING:
+    from tcpcrawl.crawl.logins import Logins
 
 MAX_UNDER_WAY = 1024
 _LONGEST_WAIT = 0.1  # Seconds.
@@ -46,12 +43,14 @@ class Web:
         identity = Identity(urls.parse(settings.start), settings.contact, secrets)
         self.scope = Scope(settings, identity.logs_in_at)
         self.has_login = identity.has_login
-        # With no login, ./crawler and fetch take a login page for any other, as the lab says.
-        self._minds_logins = is_crawl and (self.has_login or settings.command != "crawler")
-        self._logs_in_at = identity.logs_in_at
         self.cookies = identity.cookies
         self.client = Client(self.scheduler, identity, settings.timeout)
-        self._session = LoginSession(self.client, settings.max_size)
+        self.logins: Logins | None = None
+        # With no login, ./crawler and fetch take a login page for any other, as the lab says.
+        if is_crawl and (self.has_login or settings.command != "crawler"):
+            from tcpcrawl.crawl import logins
+
+            self.logins = logins.Logins(self.client, self.scope, settings.max_size)
         self._is_crawl = is_crawl
         self.robots_txt = RobotsTxt(self.client, self.scheduler, self.scope, settings.obey_robots)
 
@@ -71,22 +70,9 @@ class Web:
         is_only_site = request.url.host in self.scope.hosts and not self.settings.more_starts
         if page.failure and page.failure.cause is Cause.HOST_LOST and is_only_site:
             raise InterruptedCrawlError(page.failure.reason)
-        if self._is_crawl and self._logs_in_at(request.url):
-            await self._session.watch(page)
+        if self.logins and self.scope.logs_in_at(request.url):
+            await self.logins.watch(page)
         return page
-
-    def minding_logins(self, page: Page, is_start: bool) -> Page:
-        """The page, as a failure if the site only asks us to log in."""
-        url = page.request.url
-        if not self._minds_logins or page.failure or url.host not in self.scope.hosts:
-            return page
-        if target := login_redirect_in(page):
-            reason = f"redirects to a login at {target.origin}{target.path}"
-            return page._replace(failure=Failure(Cause.LOGIN, reason))
-        if not (is_start or self._logs_in_at(url)) or not is_login_form(page):
-            return page
-        was_asked_for = is_login_url(self.scope.starts[0] if is_start else url)
-        return page if was_asked_for else page._replace(failure=LOGIN_FORM)
 
     async def extract(self, page: Page) -> Page:
         """Fill in the rows of a page that is already on disk."""

@@ -6,7 +6,6 @@ from tcpcrawl import urls
 from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
-from tcpcrawl.download.validators import shows_same_page
 from tcpcrawl.http.messages import Body, Page, Request
 from tcpcrawl.store.catalog import SavedFile
 from tcpcrawl.urls import Url
@@ -44,3 +43,15 @@ def other_url_of(url: Url) -> Url | None:
     if "?" in url.target or not url.key.endswith(("/", "/index.html")):
         return None
     return urls.resolve(str(url), "index.html" if url.key.endswith("/") else ".")
+
+
+def shows_same_page(head: Page, page: Page) -> bool:
+    """Whether the reply to a HEAD describes this page."""
+    if not head.is_ok or not page.body:
+        return False
+    length = "" if head.header("content-encoding") else head.header("content-length")
+    if length and length != str(page.body.size):
+        return False
+    if head.header("etag") and page.header("etag"):
+        return head.header("etag") == page.header("etag")
+    return bool(length) and head.header("last-modified") == page.header("last-modified") != ""

@@ -9,11 +9,12 @@ from typing import NamedTuple
 from tcpcrawl import urls
 from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.crawl.frontier import Frontier
-from tcpcrawl.crawl.policy import Log, Policy
+from tcpcrawl.crawl.policy import Log
 from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD
 from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
+from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError, InterruptedCrawlError
 from tcpcrawl.failures import BY_CHOICE, Cause
 from tcpcrawl.http.messages import Fetcher
@@ -66,6 +67,8 @@ class Job(ABC):
         self._starts_left = len({start.key for start in self._web.scope.starts})
         if last := catalog.run():
             remove_scratch(self._workspace.root, last.scratch)
+        is_repeat = last and last.settings == settings.as_json() and not context.resume
+        self._expected = catalog.answered_urls() if is_repeat and self._may_ask_ahead() else []
         scratch = os.path.basename(self._shell.scratch)
         self._inbox = Inbox(self._workspace.root, scratch)
         self._inbox.open()
@@ -78,7 +81,16 @@ class Job(ABC):
     @abstractmethod
     def run(self) -> None: ...
 
-    def _crawl(self, policy: Policy, frontier: Frontier | None = None) -> None:
+    def _may_ask_ahead(self) -> bool:
+        """Not where the order of requests is on show, or one in vain could cost something."""
+        settings, web = self._settings, self._web
+        is_one_at_a_time = settings.connections == 1 or any(settings.delay) or web.narrator
+        is_whole = settings.order == "fifo" and settings.max_pages is None
+        return is_whole and not is_one_at_a_time and not web.has_login
+
+    def _crawl(self, policy: SavePages, frontier: Frontier | None = None) -> None:
+        if frontier is None:
+            policy.expect(self._expected)
         self._walk = Walk(self._web, policy, self._log, frontier)
         with trap(self._note_pending):
             self._attend(self._walk.steps())

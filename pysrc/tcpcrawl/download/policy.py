@@ -1,13 +1,15 @@
 """What ./crawler asks for at each URL, and what it does with the answer."""
 
+from collections.abc import Iterable
+
 from tcpcrawl import urls
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import Links, Log, Policy, record_of
 from tcpcrawl.crawl.robots_txt import META_ROWS, marks_of
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
-from tcpcrawl.download.index_pages import IndexPages, other_url_of
-from tcpcrawl.download.validators import conditions_for, shows_same_page
+from tcpcrawl.download.index_pages import IndexPages, other_url_of, shows_same_page
+from tcpcrawl.download.updates import Updates
 from tcpcrawl.failures import Cause
 from tcpcrawl.http.messages import ANY_TYPE, Body, Page, Request
 from tcpcrawl.page.links import Kind, PageLinks, rows_for
@@ -47,8 +49,13 @@ class SavePages(Policy):
         self._head_may_help = types != ANY_TYPE
         self._saved: set[str] = set()
         self._index_pages = IndexPages(copies, self._saved)
+        self._updates = Updates(web, copies)
         self._asked = {record.key for record in catalog.visits(Outcome)}
         self.unfollowed_pages = 0
+
+    def expect(self, earlier: Iterable[str]) -> None:
+        """These URLs are likely to be reached again, in about this order."""
+        self._updates.ask_ahead(self._request_for(urls.parse(url)) for url in earlier)
 
     def has_room(self, frontier: Frontier) -> bool:
         limit = self._settings.max_pages
@@ -63,6 +70,8 @@ class SavePages(Policy):
         self._asked.add(visit.url.key)
         if answered:
             answered.set(None)
+        if visit.is_start:
+            self._updates.on_start_page(page)
         if visit.is_start and page.is_ok and not self._is_to_save(page):
             kind = page.media_type or "of no stated type"
             self._log.lost_starts.append(
@@ -125,7 +134,7 @@ class SavePages(Policy):
         if not earlier and (settled := await self._try_head(visit, request, first)):
             return settled
 
-        page = await self._get(request, visit.referrer)
+        page = await self._updates.get(request, visit.referrer)
         page = await self._vetted(page, earlier) if page.is_ok else page
         if not page.is_ok:
             return page
@@ -158,18 +167,6 @@ class SavePages(Policy):
         if head.failure and head.failure.cause is Cause.CUT:
             self._head_may_help = False
         return None
-
-    async def _get(self, request: Request, referrer: Url | None) -> Page:
-        """A conditional one if we have a copy. After a 304, that copy is the page."""
-        intact = self._copies.intact(request.url.key)
-        conditions = conditions_for(intact) if intact else ""
-        page = await self._web.fetch(request._replace(headers=conditions), referrer)
-        if not (intact and conditions and page.status == 304):
-            return page
-        marks = page.headers.get("x-robots-tag", intact.robots_tag)
-        return await self._web.extract(
-            self._copies.as_page(intact._replace(robots_tag=marks), request)
-        )
 
     def _keep(self, visit: Visit, page: Page, body: Body, earlier: SavedFile | None) -> Page:
         name, body = self._copies.place(page, body, earlier)

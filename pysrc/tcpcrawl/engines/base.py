@@ -31,8 +31,8 @@ class Workers(Protocol):
 
     def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None: ...
 
-    def flush(self, more_is_coming: bool) -> None:
-        """Start on what was submitted, or soon if more is coming. Call this before each wait."""
+    def flush(self, more_is_coming: bool) -> bool:
+        """Call this before each wait. Returns whether it holds files back, as more are coming."""
 
 
 class Engine(Protocol):

@@ -70,7 +70,7 @@ class Batches:
         self._waiting.append(_File(path, size, on_output))
         self._waiting_size += size
 
-    def flush(self, more_is_coming: bool) -> None:
+    def flush(self, more_is_coming: bool) -> bool:
         self._running = [batch for batch in self._running if batch.is_running()]
         is_due = self._waiting_size > _WORTH_A_BATCH or time.monotonic() > self._due
         while self._waiting and (is_due or not more_is_coming) and len(self._running) < CORES:
@@ -78,6 +78,7 @@ class Batches:
             self._next.start(self._take(max(self._waiting_size / cores, SHARE)))
             self._running.append(self._next)
             self._next = self._new_batch()
+        return bool(self._waiting) and len(self._running) < CORES
 
     def _take(self, size: float) -> list[_File]:
         files = []

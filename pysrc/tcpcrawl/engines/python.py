@@ -49,8 +49,8 @@ class _InlineWorkers:
     def submit(self, path: str, size: int, on_output: Callable[[bytes], None]) -> None:
         on_output(run_twin_on_file(self._step, path))
 
-    def flush(self, more_is_coming: bool) -> None:
-        """Nothing is ever left waiting."""
+    def flush(self, more_is_coming: bool) -> bool:
+        return False
 
 
 class _ThreadRelay:

@@ -20,6 +20,7 @@ from tcpcrawl.urls import Url
 
 # Over all hosts. Each may take ten descriptors, with a look-up and a relay that is still ending.
 MAX_CONNECTIONS = min(100, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 10)
+_LULL = 0.004  # Seconds of silence, after which pages wait no longer for others to join a batch.
 _FAILURE_SECONDS = 2  # So that a host's queue shares one failed look-up, yet the host may recover.
 
 
@@ -50,6 +51,7 @@ class LocalFetcher:
         self._resumed: list[tuple[str, Exchange]] = []  # Cut downloads, each with its lane.
         self._readers: dict[tuple[str, ...], RowReader] = {}
         self._ready: list[tuple[int, Page]] = []
+        self._was_idle = False
 
     def has_room(self, request: Request, lane: str = "") -> bool:
         url = request.url
@@ -121,11 +123,13 @@ class LocalFetcher:
         for session in sessions:
             session.flush()
         for reader in self._readers.values():
-            reader.flush(more_is_coming=bool(self._busy))
+            if reader.flush(more_is_coming=bool(self._busy) and not self._was_idle):
+                timeout = min(timeout, _LULL)
         # Time spent elsewhere is not the server's: only what was overdue before this look expires.
         now = time.monotonic()
         timeout = min([timeout, *(session.deadline - now for session in sessions)])
-        serve_pipes(self._selector, 0 if self._ready else max(timeout, 0))
+        timeout = 0 if self._ready else max(timeout, 0)
+        self._was_idle = not serve_pipes(self._selector, timeout) and timeout >= _LULL
         self._lookups.expire(now)
         for session in sessions:
             if not session.closed and session.deadline < now:
@@ -165,7 +169,8 @@ class LocalFetcher:
         session = self._session_for(exchange.request, origin, lane)
         session.add(exchange)
         self._busy.add(session)
-        if origin.speaks_http2 and 2 * session.load >= origin.stream_limit:
+        # Well before this one is full, as a handshake takes several round trips.
+        if origin.speaks_http2 and 4 * session.load >= origin.stream_limit:
             self._widen(origin, url, lane)
 
     def _session_for(self, request: Request, origin: Origin, lane: str) -> Session:
@@ -186,9 +191,8 @@ class LocalFetcher:
 
     def _usable(self, request: Request, of_origin: list[Session]) -> list[Session]:
         usable = [] if request.alone else [each for each in of_origin if each.is_usable]
-        if (
-            usable and usable[0].origin.speaks_http2
-        ):  # A stream is free sooner than a handshake ends.
+        # A stream is free sooner than a handshake ends.
+        if usable and usable[0].origin.speaks_http2:
             return [each for each in usable if each.is_open] or usable
         return usable
 

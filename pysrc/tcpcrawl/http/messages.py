@@ -24,6 +24,7 @@ class Request(NamedTuple):
     max_size: int = 0  # Of the body, once decompressed.
     alone: bool = False  # Send it on a new connection, so that no other request can spoil it.
     any_status: bool = False  # Keep the body of an error or a redirect too.
+    is_early: bool = False  # Nothing waits for it yet, so other requests go first.
 
 
 class Body(NamedTuple):

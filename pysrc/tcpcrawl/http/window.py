@@ -7,7 +7,7 @@ from tcpcrawl.urls import Url
 
 MOST_STREAMS = 500  # Over all HTTP/2 connections to the origin.
 _BUSY_SECONDS = 0.1  # The work that we may ask of a server at once.
-_FEWEST_TIMED, _MOST_TIMED = 6, 128  # Replies.
+FEWEST_TIMED, _MOST_TIMED = 6, 128  # Replies.
 _STATIC_FILES = (
     *(".avif", ".css", ".gif", ".gz", ".ico", ".jpeg", ".jpg", ".js", ".json", ".pdf", ".png"),
     *(".svg", ".ttf", ".txt", ".webp", ".woff", ".woff2", ".xml", ".zip"),
@@ -27,7 +27,7 @@ class Window:
     def size_for(self, url: Url) -> int:
         """0 until enough replies have been timed."""
         rate = self._pages.rate
-        if _is_static_file(url):
+        if is_static_file(url):
             rate = self._files.rate or rate
         return int(min(rate * (self._round_trip + _BUSY_SECONDS), MOST_STREAMS)) if rate else 0
 
@@ -37,7 +37,7 @@ class Window:
     def time_reply(self, url: Url, sent_at: float, now: float, oldest: float) -> None:
         """`oldest` is when the oldest request that still waits was sent."""
         self.time_round_trip(now - sent_at)
-        pace = self._files if _is_static_file(url) else self._pages
+        pace = self._files if is_static_file(url) else self._pages
         pace.add(sent_at, self._round_trip, now, oldest)
 
 
@@ -51,14 +51,14 @@ class _Pace:
         self.rate = 0.0
 
     def add(self, sent_at: float, round_trip: float, now: float, oldest: float) -> None:
-        if len(self._seconds) < _FEWEST_TIMED:
+        if len(self._seconds) < FEWEST_TIMED:
             self._trial_ends = max(self._trial_ends, sent_at)
         self._seconds.append(now - max(sent_at + round_trip, self._last_reply))
         self._last_reply = now
         # Quick replies overtake slow ones, so no rate is set while an earlier request waits.
-        if self.rate or (len(self._seconds) >= _FEWEST_TIMED and oldest > self._trial_ends):
+        if self.rate or (len(self._seconds) >= FEWEST_TIMED and oldest > self._trial_ends):
             self.rate = len(self._seconds) / max(sum(self._seconds), 1e-6)
 
 
-def _is_static_file(url: Url) -> bool:
+def is_static_file(url: Url) -> bool:
     return url.path.lower().endswith(_STATIC_FILES)

@@ -65,6 +65,10 @@ class Mirror(Job):
             raise
         self._publish(guard)
 
+    def _may_ask_ahead(self) -> bool:
+        """An archive would get copies that turn out to be stale."""
+        return super()._may_ask_ahead() and not self._settings.job_options["warc"]
+
     def _guard(self) -> Guard:
         """Raises CommandError if the site is not itself."""
         guard = Guard(self._journal, self._catalog, self._copies, self._log, self._is_in_reach)

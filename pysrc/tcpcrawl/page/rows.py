@@ -11,8 +11,10 @@ from itertools import groupby
 from typing import NamedTuple
 
 # A value, by whether its fragment is wanted. "&#38;" starts no fragment.
-_VALUE = {True: r"([^\t\n]*+)", False: r"([^\t\n#]*+(?:(?<=&)#[^\t\n#]*+)*+)[^\t\n]*+"}
-_BARE_ANCHOR = {keep: re.compile(rf"\ta\thref={value}\n") for keep, value in _VALUE.items()}
+_VALUE = {True: r"([^\t\n]*+)", False: r"([^\t\n#]*+(?:(?<=&)#[^\t\n#]*+)*+)"}
+_BARE_ANCHOR = {
+    keep: re.compile(rf"\ta\thref={value}[^\t\n]*+\n") for keep, value in _VALUE.items()
+}
 _LAB_LINK = {
     keep: re.compile(rf"\t(?<!\tbase\t)(?:href|src)={value}") for keep, value in _VALUE.items()
 }

@@ -214,6 +214,12 @@ class Catalog:
         )
         return map(VisitRecord._make, self.database.execute(query, wanted))
 
+    def answered_urls(self) -> list[str]:
+        """Those that were saved or are gone, level by level."""
+        query = "SELECT url FROM visits WHERE outcome IN (?,?,?) OR outcome = ? AND status IN (?,?)"
+        rows = self.database.execute(f"{query} ORDER BY depth", (*SAVED, Outcome.BROKEN, *GONE))
+        return [url for (url,) in rows]
+
     def put_visit(self, visit: VisitRecord) -> None:
         self.database.execute("REPLACE INTO visits VALUES (?,?,?,?,?,?,?,?,?,?,?)", visit)
 

@@ -38,25 +38,28 @@ class Namer:
         self._as_compared: Callable[[str], str] = str.casefold if ignores_case else str
         self._taken = set(map(self._as_compared, taken))
         self._folders: dict[tuple[str, ...], str] = {(): ""}
+        self._in_the_way: dict[str, set[str]] = {}  # Names on disk, by folder.
 
     def name(self, parts: list[str], seed: str) -> str:
         """A free path relative to data/, whose folders exist. It is not given out again."""
         *folders, name = parts
         folder = self._folder(tuple(folders))
-        path = folder + _first_fit(name, seed, lambda name: self._is_free(folder + name))
+        path = folder + _first_fit(name, seed, lambda name: self._is_free(folder, name))
         self._taken.add(self._as_compared(path))
         return path
 
     def release(self, path: str) -> None:
         """For a file that has been removed, perhaps with its folders."""
         self._taken.discard(self._as_compared(path))
-        self._folders = {(): ""}
+        self._folders, self._in_the_way = {(): ""}, {}
 
-    def _is_free(self, path: str) -> bool:
-        # With a slash at its end, a path exists only as a folder.
-        in_the_way = f"{self._data}/{path}{'' if self._is_shared else '/'}"
-        exists = os.access(in_the_way, os.F_OK, follow_symlinks=False)
-        return not exists and self._as_compared(path) not in self._taken
+    def _is_free(self, folder: str, name: str) -> bool:
+        if folder not in self._in_the_way:
+            entries = os.scandir(f"{self._data}/{folder}")
+            names = (entry.name for entry in entries if self._is_shared or entry.is_dir())
+            self._in_the_way[folder] = set(map(self._as_compared, names))
+        is_taken = self._as_compared(folder + name) in self._taken
+        return not is_taken and self._as_compared(name) not in self._in_the_way[folder]
 
     def _folder(self, parts: tuple[str, ...]) -> str:
         if parts not in self._folders:
@@ -74,6 +77,8 @@ class Namer:
         path = f"{self._data}/{folder}"
         if not os.path.lexists(path):
             os.makedirs(path)
+            parent, slash, name = folder.rpartition("/")
+            self._in_the_way.get(parent + slash, set()).add(self._as_compared(name))
         return stat.S_ISDIR(os.lstat(path).st_mode)
 
 

@@ -1,0 +1,119 @@
+"""The GET of an update: a conditional one, which can go out before the page's link is found again.
+
+The catalog lists what the last crawl reached, so an update need not wait for one level after
+another. Only the timing changes: a reply counts once the walk comes to its URL.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tcpcrawl.crawl.tasks import Future, advance, started
+from tcpcrawl.crawl.web import Web
+from tcpcrawl.download.copies import Copies
+from tcpcrawl.http.messages import Page, Request
+from tcpcrawl.http.window import FEWEST_TIMED
+from tcpcrawl.store.catalog import SavedFile
+from tcpcrawl.urls import Url
+
+_MOST_AHEAD = 2000  # So at most this many requests are in vain.
+_AT_A_TIME = 16  # Copies that are read between two looks at the network.
+
+
+class _Early(NamedTuple):
+    request: Request
+    page: Future[Page | None]
+
+
+class Updates:
+    def __init__(self, web: Web, copies: Copies) -> None:
+        self._web = web
+        self._copies = copies
+        self._early: dict[str, _Early] = {}
+        self._asked: set[str] | None = None  # Kept only while more is to be asked ahead.
+        self._room: Future[None] = Future()
+        self._site_is_there: Future[bool] = Future()
+        self._cookies_sent: dict[str, int] = {}  # For early replies other than 304.
+
+    async def get(self, request: Request, referrer: Url | None) -> Page:
+        """After a 304, our copy is the page."""
+        key = request.url.key
+        if self._asked is not None:
+            self._asked.add(key)
+        if early := self._early.pop(key, None):
+            self._room.set(None)
+            page = await early.page if early.request == request else None
+            # A page on the way here may have set a cookie that this one depends on.
+            if page and self._cookies_sent.pop(key, None) in (None, self._cookies_for(key)):
+                return page
+        intact = self._copies.intact(key)
+        reply = await self._ask(request, intact, referrer)
+        if not (intact and conditions_for(intact) and reply.status == 304):
+            return reply
+        return _with_news(await self._web.extract(self._copies.as_page(intact, request)), reply)
+
+    def ask_ahead(self, requests: Iterable[Request]) -> None:
+        """The copies are read at once. Most requests wait for on_start_page()."""
+        self._asked = set()
+        advance(self._run_ahead(requests, self._asked))
+
+    def on_start_page(self, page: Page) -> None:
+        if not self._site_is_there.is_done and not page.location:
+            self._site_is_there.set(page.is_ok)
+
+    async def _run_ahead(self, requests: Iterable[Request], asked: set[str]) -> None:
+        for number, request in enumerate(requests, 1):
+            if request.url.key not in asked:
+                page = started(self._get_early(request._replace(is_early=True), number))
+                self._early[request.url.key] = _Early(request, page)
+            if number % _AT_A_TIME == 0:
+                await self._web.scheduler.sleep(0.001)
+            while len(self._early) >= _MOST_AHEAD:
+                self._room = Future()
+                await self._room
+        self._asked = None
+
+    async def _get_early(self, request: Request, number: int) -> Page | None:
+        url, web = request.url, self._web
+        intact = self._copies.intact(url.key)
+        if intact and not conditions_for(intact):  # It would be a whole download, perhaps in vain.
+            return None
+        copy = intact and started(web.extract(self._copies.as_page(intact, request)))
+        # The first few go with the start page, so that the server is timed by then.
+        if number > FEWEST_TIMED and not await self._site_is_there:
+            return None
+        if url.origin != web.scope.start.origin or web.scheduler.hosts[url.host].has_delay:
+            return None
+        cookies, start = self._cookies_for(url.key), web.scope.start
+        reply = await self._ask(request, intact, None if url == start else start)
+        if copy and reply.status == 304:
+            return _with_news(await copy, reply)
+        self._cookies_sent[url.key] = cookies
+        return reply
+
+    def _cookies_for(self, key: str) -> int:
+        """How many other pages have set a new cookie so far."""
+        givers = self._web.cookies.givers
+        return len(givers) - (key in givers)
+
+    async def _ask(self, request: Request, intact: SavedFile | None, referrer: Url | None) -> Page:
+        conditional = request._replace(headers=conditions_for(intact)) if intact else request
+        return await self._web.fetch(conditional, referrer)
+
+
+def _with_news(copy: Page, reply: Page) -> Page:
+    """A 304 may bring another X-Robots-Tag."""
+    marks = reply.headers.get("x-robots-tag")
+    return copy if marks is None else copy._replace(headers={**copy.headers, "x-robots-tag": marks})
+
+
+def conditions_for(saved: SavedFile) -> str:
+    """The header lines that let a server answer 304."""
+    lines = ""
+    if saved.etag:
+        # Apache adds "-gzip" to the tag of a compressed page, and then fails to recognise it.
+        tags = dict.fromkeys([saved.etag, saved.etag.replace('-gzip"', '"')])
+        lines += f"If-None-Match: {', '.join(tags)}\r\n"
+    # Dates count in seconds: a page fetched in the second it was written may have changed since.
+    if saved.last_modified and saved.last_modified != saved.date:
+        lines += f"If-Modified-Since: {saved.last_modified}\r\n"
+    return lines
