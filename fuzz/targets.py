@@ -16,7 +16,8 @@ from tcpcrawl.http.messages import Body, Page, Request
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError, ReplyReader
 from tcpcrawl.mirror.names import wanted_name
 from tcpcrawl.page.css import urls_in_css
-from tcpcrawl.page.links import PageLinks, rows_for
+from tcpcrawl.page.document import Document
+from tcpcrawl.page.links import rows_for
 from tcpcrawl.page.places import places_of
 from tcpcrawl.page.resolve import UrlRules
 from tcpcrawl.page.source import Source
@@ -117,7 +118,7 @@ def places(draw, folder):
         rows = Rows(links(data, *rows_for("browser", False)).decode(errors="replace"))
         headers, body = {"content-type": "text/html; charset=utf-8"}, Body(f"{folder}/page", 0, "")
         page = Page(Request(urls.parse("localhost")), 200, headers, body, rows)
-        return PageLinks(page, UrlRules(), with_fragments=True)
+        return Document(page, UrlRules(), with_fragments=True)
 
     for _ in range(BATCH):
         with trying(data := mixed(draw, EMBEDDING, 25).encode(errors="surrogateescape")):

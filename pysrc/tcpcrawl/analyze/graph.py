@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from html import escape
+from io import BytesIO
 from itertools import chain, count
 from urllib.parse import unquote
 
@@ -35,15 +36,23 @@ Box = tuple[Node | None, Node]  # A node in the picture, after the page that lea
 
 
 def graph(engine: Engine, workspace: Workspace, pages: list[SavedPage]) -> bytes:
-    directory = _Directory(workspace, pages)
     pages = sorted(pages, key=_topmost_first)
-    links: dict[Node, list[Node]] = {page: [] for page in pages}
+    links = _links_among(pages, engine, workspace)
+    depths, parents = _breadth_first(_starts(pages), links)
+    edges: list[Edge] = [(page, target) for page in pages for target in links.pop(page)]
+    dot = BytesIO()
+    dot.writelines(f"{line}\n".encode() for line in _as_dot(pages, edges, depths, parents))
+    return dot.getvalue()
+
+
+def _links_among(
+    pages: list[SavedPage], engine: Engine, workspace: Workspace
+) -> dict[Node, list[Node]]:
+    directory, links = _Directory(workspace, pages), dict[Node, list[Node]]()
     for page, rows in rows_of(engine, pages, LAB_ROWS):
         targets = map(directory.node_at, targets_of(page.url(), rows.text, rows.charset))
         links[page] = [node for node in dict.fromkeys(targets) if node and node != page]
-    depths, tree = _breadth_first(_starts(pages), links)
-    edges = [(page, target) for page, targets in links.items() for target in targets]
-    return "".join(f"{line}\n" for line in _as_dot(pages, edges, depths, tree)).encode()
+    return links
 
 
 def what_it_lacks(workspace: Workspace, pages: list[SavedPage]) -> str | None:
@@ -61,12 +70,13 @@ def what_it_lacks(workspace: Workspace, pages: list[SavedPage]) -> str | None:
 
 
 def _as_dot(
-    pages: list[SavedPage], edges: list[Edge], depths: dict[Node, int], tree: set[Edge]
+    pages: list[SavedPage], edges: list[Edge], depths: dict[Node, int], parents: dict[Node, Node]
 ) -> Iterator[str]:
     broken = [edge for edge in edges if isinstance(edge[1], Url)]
     sound = [edge for edge in edges if not isinstance(edge[1], Url)]
-    branches = broken[:MOST_EDGES] + [e for e in broken[MOST_EDGES:] + sound if e in tree]
-    others = [edge for edge in sound if edge not in tree] if len(edges) <= MOST_EDGES else []
+    firsts = (edge for edge in broken[MOST_EDGES:] + sound if parents.get(edge[1]) == edge[0])
+    branches = [*broken[:MOST_EDGES], *firsts]
+    others = [edge for edge in sound if edge not in branches] if len(edges) <= MOST_EDGES else []
     columns = _columns(pages, depths, branches)
     ids = {box: f"n{number}" for number, box in enumerate(chain(*columns.values()))}
     page_ids = {node: name for (_, node), name in ids.items()}
@@ -92,10 +102,10 @@ def _as_dot(
         yield f"  {page_ids[page]} -> {page_ids[target]} [color={_GREY}, constraint=false]"
     yield "  edge [tailport=e, headport=w]"
     # A heavy link is drawn level, so each page stands beside the first that it leads to.
-    firsts = dict(reversed(branches))
+    beside = dict(reversed(branches))
     for page, target in branches:
         colour = "red" if isinstance(target, Url) else "black"
-        weight = 1000 if firsts[page] == target else 0
+        weight = 1000 if beside[page] == target else 0
         yield f"  {page_ids[page]} -> {ids[page, target]} [color={colour}, weight={weight}]"
     yield "}"
 
@@ -201,18 +211,19 @@ def _starts(pages: list[SavedPage]) -> list[SavedPage]:
 
 def _breadth_first(
     starts: list[SavedPage], links: dict[Node, list[Node]]
-) -> tuple[dict[Node, int], set[Edge]]:
+) -> tuple[dict[Node, int], dict[Node, Node]]:
+    """Each node's depth, and the page from which it is first reached."""
     depths: dict[Node, int] = dict.fromkeys(starts, 0)
-    tree = set()
+    parents: dict[Node, Node] = {}
     queue: deque[Node] = deque(starts)
     while queue:
         page = queue.popleft()
         for target in links.get(page, ()):
             if target not in depths:
                 depths[target] = depths[page] + 1
-                tree.add((page, target))
+                parents[target] = page
                 queue.append(target)
-    return depths, tree
+    return depths, parents
 
 
 def _looks(node: Node) -> str:

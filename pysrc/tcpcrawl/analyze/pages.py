@@ -1,6 +1,7 @@
 """Finds the saved pages. data/ may have been filled by any crawler, with no catalog."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -81,7 +82,9 @@ def _page_at(path: str, workspace: Workspace, hosts: list[str]) -> SavedPage:
     if below_data == path or "/" not in below_data:  # In no host's folder.
         return SavedPage(path, "", os.path.basename(path), os.path.basename(path))
     host, _, below_host = below_data.partition("/")
-    return SavedPage(path, host, below_host if len(hosts) == 1 else below_data, below_host)
+    return SavedPage(
+        path, sys.intern(host), below_host if len(hosts) == 1 else below_data, below_host
+    )
 
 
 def _is_html(name: str) -> bool:
@@ -115,15 +118,16 @@ def _with_catalog_facts(workspace: Workspace, pages: list[SavedPage]) -> list[Sa
     with open_catalog(workspace.catalog) as catalog:
         first = pages[0].path.removeprefix(f"{workspace.data}/")
         known = catalog.files() if pages[1:] else catalog.files_at(first)
-        facts = {
-            f"{workspace.data}/{saved.path}": (
-                charset_in(saved.content_type),
-                saved.gone == Standing.SERVED,
-                saved.gone == Standing.GONE,
-                saved.noindex,
-                saved.depth == 0,
-                saved.url,
-            )
-            for saved in known
-        }
-    return [SavedPage(*page[:4], *facts.get(page.path, ())) for page in pages]
+        places = {page.path: place for place, page in enumerate(pages)}
+        for saved in known:
+            if (place := places.get(f"{workspace.data}/{saved.path}")) is not None:
+                pages[place] = SavedPage(
+                    *pages[place][:4],
+                    charset=charset_in(saved.content_type),
+                    is_served=saved.gone == Standing.SERVED,
+                    is_gone=saved.gone == Standing.GONE,
+                    noindex=saved.noindex,
+                    is_start=saved.depth == 0,
+                    fetched_from=saved.url,
+                )
+    return pages

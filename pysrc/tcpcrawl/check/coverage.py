@@ -10,7 +10,7 @@ from tcpcrawl.check.policy import PAST_MAX_PAGES, CheckLinks
 from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.failures import LEFT_OUT, NOT_ASKED, Cause
 from tcpcrawl.http.messages import HTML_TYPES
-from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.page.links import Kind, forwards_of
 from tcpcrawl.page.words import start_of, words_of
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.urls import Url
@@ -79,7 +79,7 @@ class Coverage:
             not re.search(rb"(?i)<script", start_of(page))
             or len(words_of(page)) > 25
             or re.search(rb"(?i)<(a|area|frame|iframe|img)\s", start_of(page))
-            or PageLinks(page, policy.scope.rules).forwards
+            or forwards_of(page)
             for page in pages[:1]
         )
 
@@ -89,7 +89,8 @@ def likely_public_links(policy: CheckLinks) -> list[Url]:
     by_host: dict[str, dict[str, Url]] = {}
     for key in islice(policy.walked, 5):
         page = policy.cache[key]
-        for link in PageLinks(page, policy.scope.rules) if page.media_type in HTML_TYPES else ():
+        is_page = page.media_type in HTML_TYPES
+        for link in policy.cache.read(page).without_fragments() if is_page else ():
             url = link.target
             if (
                 isinstance(url, Url)

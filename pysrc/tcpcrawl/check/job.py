@@ -34,7 +34,9 @@ def check(
     folder = Folder(order.folder, start, order.only) if order.folder else None
     files = folder.pages() if folder else []
     web = Web(settings, secrets, fetcher)
-    policy = CheckLinks(web, PageCache(shell), folder, order.outside_fragments)
+    policy = CheckLinks(
+        web, PageCache(shell, web.scope.rules, with_fragments=True), folder, order.outside_fragments
+    )
     walk = Walk(web, policy, policy.log)
 
     foreign: list[Url] = []
@@ -128,7 +130,11 @@ def _with_advice(
     working = (link for link in links if link.verdict == Verdict.OK)
     suggest = Suggester(policy, folder, working, survey.anchors_at).suggestion_for
     hint = folder and base_url_hint(links, folder, policy.scope.start)
-    return [link._replace(suggestion=suggest(link)) for link in links], [hint] if hint else []
+    advised = [
+        link if link.verdict is Verdict.OK else link._replace(suggestion=suggest(link))
+        for link in links
+    ]
+    return advised, [hint] if hint else []
 
 
 def _problem_at_the_start(order: Order, first: Link | None, policy: CheckLinks) -> str | None:

@@ -9,7 +9,7 @@ from tcpcrawl.crawl.web import Web
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import HTML_TYPES, Page, Request
 from tcpcrawl.page.cache import PageCache
-from tcpcrawl.page.links import ANCHOR_ROWS, Kind, PageLinks, rows_for
+from tcpcrawl.page.links import ANCHOR_ROWS, Kind, rows_for
 from tcpcrawl.page.source import types_with_links
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import Outcome, VisitRecord
@@ -37,11 +37,15 @@ class CheckLinks(Policy):
         self.scope = web.scope
         self.cache = cache
         self.records: dict[str, VisitRecord] = {}
-        self.log = Log(lambda record: self.records.__setitem__(record.key, record))
+        self.log = Log(self._keep)
         self.soft_404s: set[str] = set()
         self.walked: dict[str, bool] = {}  # Whether each is a page, as against a stylesheet.
         self.unwalked: dict[str, str] = {}  # Why.
         self._total_pages = 0
+
+    def _keep(self, record: VisitRecord) -> None:
+        """Without its referrer, as the survey finds them all."""
+        self.records[record.key] = record._replace(referrer="")
 
     def is_on_site(self, url: Url) -> bool:
         scope = self.scope
@@ -75,7 +79,8 @@ class CheckLinks(Policy):
             self.unwalked.pop(key, None)
             self._total_pages += 1
         self.walked[key] = is_page
-        return Links(link for link in PageLinks(page, self.scope.rules) if type(link.target) is Url)
+        found = self.cache.read(page).without_fragments()
+        return Links(link for link in found if type(link.target) is Url)
 
     def _reason_to_leave(self, visit: Visit) -> str | None:
         if not self.scope.holds(visit.url) and not visit.url.key.startswith(self._start_folders):

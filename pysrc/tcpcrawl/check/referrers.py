@@ -8,7 +8,6 @@ from tcpcrawl.check.report import Referrer
 from tcpcrawl.page.places import Place
 from tcpcrawl.page.source import Source, attributes_at
 
-_LINE_END = re.compile(rb"\r\n?|\n")
 _ANCHOR = re.compile(rb"""(?is)<a[\s/](?:"[^"]*"|'[^']*'|[^>])*+>(.*?)(?:</?a[\s>]|\Z)""")
 _WITH_ALT = re.compile(rb"(?i)<(?:img|area|input)\s")
 _FARTHEST = 3000  # Bytes from a tag's start in which its text is sought.
@@ -21,8 +20,11 @@ def referrers_at(
     """Each with its raw link. Counting goes on from the last place, as a page can be one line."""
     line, column, counted = 1, 1, 0
     for place in places:
-        for line_end in _LINE_END.finditer(source.data, counted, place.start):
-            line, column, counted = line + 1, 1, line_end.end()
+        passed = source.data[counted : place.start]
+        if line_start := max(passed.rfind(b"\n"), passed.rfind(b"\r")) + 1:
+            line += passed.count(b"\n")
+            line += passed.count(b"\r") - passed.count(b"\r\n") if b"\r" in passed else 0
+            column, counted = 1, counted + line_start
         column += len(source.text_at(slice(counted, place.start)).removeprefix("\ufeff"))
         counted = place.start
         yield place.raw, Referrer(page, line, file, column, _text_at(place.tag, source))

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable
-from functools import cache
+from functools import lru_cache
 
 from tcpcrawl import urls
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.referrers import referrers_at
 from tcpcrawl.check.report import Link, Referrer, Verdict
-from tcpcrawl.check.verdicts import Answer, Judge, flaw_in_scheme
-from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.check.verdicts import MOST_REMEMBERED, Answer, Judge, flaw_in_scheme
+from tcpcrawl.page.flaws import flaws_of
+from tcpcrawl.page.links import Kind, forwards_of
 from tcpcrawl.page.places import Place, places_of
 from tcpcrawl.page.references import browser_text
 from tcpcrawl.page.resolve import Resolver, depends_on_page
@@ -27,13 +28,13 @@ class Survey:
         self._judge = Judge(walk)
         self._file_of = file_of
         self._all_referrers = all_referrers
-        self._links: dict[tuple[str, str | None], Link] = {}  # By key and fragment.
+        self._links: dict[str, Link] = {}  # By URL, with its fragment.
         self._referrers: dict[str, list[Referrer]] = {}
         self._seen: set[Hashable] = set()
         self._linked: set[Hashable] = set()  # What another page links to.
         # By folder, the raw links that mean the same in all its pages, and are not to be listed.
-        self._settled: dict[str, set[str]] = {}
-        self._identity = cache(self._identity_of)
+        self._settled_in: Callable[[str], set[str]] = lru_cache(maxsize=32)(lambda folder: set())
+        self._identity = lru_cache(maxsize=MOST_REMEMBERED)(self._identity_of)
         self.pages = 0
         self.unasked: set[str] = set()
         self._other_schemes: set[int] = set()  # Hashes, as a data: URL can be huge.
@@ -62,7 +63,7 @@ class Survey:
         self._seen.add(identity)
         self.pages += self._walk.walked[key]
         page = self._walk.cache[key]
-        links = PageLinks(page, self._walk.scope.rules, with_fragments=True)
+        links = self._walk.cache.read(page)
         raws, resolver = set(links.kinds), links.resolver
         # Asked without its fields, a form's target may well fail. Only its absence proves anything.
         for raw in (raw for raw, kind in links.kinds.items() if kind is Kind.FORM):
@@ -70,7 +71,7 @@ class Survey:
             if answer and answer.link.status not in (200, 404, 410):
                 raws.remove(raw)
         to_locate = self._judged(raws, resolver, key)
-        for *_, text, reason in links.flaws:
+        for *_, text, reason in flaws_of(links):
             flaw = Answer(Link(text, Verdict.BROKEN, reason=reason), text)
             to_locate[text] = self._link(flaw, None)
         if not to_locate:
@@ -100,36 +101,30 @@ class Survey:
 
     def _needs_no_link(self, answer: Answer) -> bool:
         """A stub that forwards from an old URL, or the page that a host shows for a dead one."""
-        links = PageLinks(self._walk.cache[answer.end], self._walk.scope.rules)
-        return bool(links.forwards) or answer.link.url.endswith(("/404.html", "/404/index.html"))
+        is_error_page = answer.link.url.endswith(("/404.html", "/404/index.html"))
+        return is_error_page or bool(forwards_of(self._walk.cache[answer.end]))
 
     def _judged(self, raws: set[str], resolver: Resolver, own_key: str) -> dict[str, Link]:
         """Those of a page's links whose referrers the report lists."""
-        settled = self._settled.setdefault(resolver.folder, set())
-        answers: dict[str, Answer | None] = {}
+        settled = self._settled_in(resolver.folder)
+        # By address: its answer, and whether it means the same in the folder's other pages.
+        answers: dict[str, tuple[Answer | None, bool]] = {}
         to_locate = {}
         for raw in raws - settled:
             address, mark, fragment = browser_text(raw).partition("#")
             if address not in answers:
-                answers[address] = self._answer_for(address, resolver)
-            answer = answers[address]
+                answer = self._answer_for(address, resolver)
+                is_own = answer and self._identity(answer.end) == self._identity(own_key)
+                if answer and not is_own:
+                    self._linked.add(self._identity(answer.end))
+                answers[address] = answer, not (is_own or depends_on_page(address))
+            answer, is_shared = answers[address]
             link = answer and self._link(answer, fragment if mark else None)
             if link and (link.verdict is not Verdict.OK or self._all_referrers):
                 to_locate[raw] = link
-            elif (
-                not depends_on_page(address)
-                and raw.isascii()
-                and not self._is_same_page(answer, own_key)
-            ):
+            elif is_shared and raw.isascii():
                 settled.add(raw)
-        ends = {
-            each.end for each in answers.values() if each and not self._is_same_page(each, own_key)
-        }
-        self._linked.update(map(self._identity, ends))
         return to_locate
-
-    def _is_same_page(self, answer: Answer | None, own_key: str) -> bool:
-        return answer is not None and self._identity(answer.end) == self._identity(own_key)
 
     def _answer_for(self, address: str, resolver: Resolver) -> Answer | None:
         target = resolver.resolve(address.replace("&", "&amp;"))
@@ -143,10 +138,11 @@ class Survey:
         return answer
 
     def _link(self, answer: Answer, fragment: str | None) -> Link:
-        name = (answer.link.url, fragment)
-        if name not in self._links:
-            self._links[name] = self._judge.link_to(answer, fragment)
-        return self._links[name]
+        link = self._links.get(answer.link.url + ("" if fragment is None else f"#{fragment}"))
+        if not link:
+            link = self._judge.link_to(answer, fragment)
+            self._links[link.url] = link
+        return link
 
     def _identity_of(self, key: str) -> Hashable:
         """The same for all URLs of one page, such as dir/ and dir/index.html."""

@@ -1,6 +1,6 @@
 """From what the servers said to a verdict on a link. Only what is sure counts as broken."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -11,10 +11,11 @@ from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD, chain_from
 from tcpcrawl.failures import LEFT_OUT, NOT_ASKED, Cause
 from tcpcrawl.http.messages import HTML_TYPES
 from tcpcrawl.page import rows
-from tcpcrawl.page.links import PageLinks
+from tcpcrawl.page.links import forwards_of
 from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.store.catalog import Outcome, VisitRecord
 
+MOST_REMEMBERED = 10_000  # URLs.
 _NOT_FOR_US = (401, 403, 407, 429, 451)  # A person with a browser may well get in.
 _NO_EVIDENCE = (
     *NOT_ASKED,
@@ -36,7 +37,7 @@ class Judge:
     def __init__(self, walk: CheckLinks) -> None:
         self._walk = walk
         self._onward = {key: r.target_key for key, r in walk.records.items() if r.target_key}
-        self.answer_for = cache(self._answer_for)
+        self.answer_for = lru_cache(maxsize=MOST_REMEMBERED)(self._answer_for)
         self.anchors_in = lru_cache(maxsize=4096)(self._read_anchors)
 
     def link_to(self, answer: Answer, fragment: str | None) -> Link:
@@ -101,10 +102,9 @@ class Judge:
         if key not in self._walk.cache:
             return None
         page = self._walk.cache[key]
-        if not page.body or page.media_type not in HTML_TYPES:
+        if not page.body or page.media_type not in HTML_TYPES or forwards_of(page):
             return None
-        links = PageLinks(page, self._walk.scope.rules)
-        return None if links.forwards else set(map(decode_attribute, rows.ids(links.rows)))
+        return set(map(decode_attribute, rows.ids(rows.outside_templates(page.rows.text))))
 
 
 def flaw_in_scheme(link: str) -> str | None:

@@ -64,6 +64,9 @@ class Copies:
         os.replace(body.path, path)
         return name, Body(path, body.size, body.digest)
 
+    def end_placing(self) -> None:
+        del self._namer, self._known
+
     def remove(self, saved: SavedFile) -> None:
         self._before_losing(saved)
         remove_file(self._data, saved.path)

@@ -134,7 +134,7 @@ class Job(ABC):
             is_soft_404 = failure and failure.cause is Cause.SOFT_404
             is_gone = is_soft_404 or (record and record.status in (*GONE, *MOVED_FOR_GOOD))
             standing = Standing.GONE if is_gone else saved.gone or Standing.UNSERVED
-            self._copies.put(saved._replace(gone=int(standing)))
+            self._catalog.put_file(saved._replace(gone=int(standing)))
 
     def _lose_start(self, problem: str) -> None:
         self._starts_left -= 1

@@ -1,6 +1,7 @@
 """What ./crawler asks for at each URL, and what it does with the answer."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.frontier import Frontier, Visit
@@ -12,11 +13,14 @@ from tcpcrawl.download.index_pages import IndexPages, other_url_of, shows_same_p
 from tcpcrawl.download.updates import Updates
 from tcpcrawl.failures import Cause
 from tcpcrawl.http.messages import ANY_TYPE, Body, Page, Request
-from tcpcrawl.page.links import Kind, PageLinks, rows_for
-from tcpcrawl.page.source import types_with_links
+from tcpcrawl.page.links import Kind, forwards_of, lab_links, rows_for
+from tcpcrawl.page.resolve import UrlRules
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.store.catalog import GONE, SAVED, Catalog, Outcome, SavedFile, VisitRecord
 from tcpcrawl.urls import Url
+
+if TYPE_CHECKING:
+    from tcpcrawl.page.document import Document
 
 TEXT_TYPES = (
     "text/",
@@ -57,6 +61,12 @@ class SavePages(Policy):
         """These URLs are likely to be reached again, in about this order."""
         self._updates.ask_ahead(self._request_for(urls.parse(url)) for url in earlier)
 
+    def end_walk(self) -> None:
+        """Frees what only the walk needs, for a job that has a second pass."""
+        self._saved.clear()
+        self._asked.clear()
+        self._copies.end_placing()
+
     def has_room(self, frontier: Frontier) -> bool:
         limit = self._settings.max_pages
         return limit is None or len(self._saved) + len(frontier.taken) < limit
@@ -83,16 +93,24 @@ class SavePages(Policy):
         ban, is_narrated = self._ban_on(visit, page), self._web.narrator is not None
         if ban and not is_narrated:
             return Links()
-        links = PageLinks(page, self._web.scope.rules, with_fragments=is_narrated)
-        if self._settings.links == "lab":
-            found = list(links.of_the_lab(with_marks=self._web.has_login))
-            if visit.is_start and set(links.forwards) - {link.raw for link in found}:
-                self._web.notices.append(_FORWARDS)
-            return Links(found, ban)
-        return Links((link for link in links if link.kind is not Kind.FORM), ban)
+        rules = self._web.scope.rules
+        if self._settings.links != "lab":
+            found = _document(page, rules, with_fragments=is_narrated)
+            return Links((link for link in found if link.kind is not Kind.FORM), ban)
+        links = list(lab_links(page, rules, with_fragments=is_narrated))
+        if self._web.has_login:  # Then it matters which of them are marked as actions.
+            kinds = _document(page, rules, with_fragments=is_narrated).kinds
+            links = [link._replace(kind=kinds.get(link.raw, Kind.PAGE)) for link in links]
+        if visit.is_start and set(forwards_of(page)) - {link.raw.split("#")[0] for link in links}:
+            self._web.notices.append(_FORWARDS)
+        return Links(links, ban)
 
     def _request_for(self, url: Url) -> Request:
-        keep = self._types + (types_with_links(url) if self._reads_all else ())
+        keep = self._types
+        if self._reads_all:
+            from tcpcrawl.page.source import types_with_links
+
+            keep += types_with_links(url)
         return Request(url, keep=keep, rows=self._rows, max_size=self._settings.max_size)
 
     def _ban_on(self, visit: Visit, page: Page) -> str | None:
@@ -204,6 +222,12 @@ class SavePages(Policy):
         record = record_of(visit, Outcome.NOT_TEXT, page)._replace(reason=page.media_type)
         self._log.add(record._replace(final=not page.body))  # A resumed run needs its links again.
         return page
+
+
+def _document(page: Page, rules: UrlRules, with_fragments: bool) -> "Document":
+    from tcpcrawl.page.document import Document  # The lab's own crawl has no use for it.
+
+    return Document(page, rules, with_fragments)
 
 
 def _page_from(record: VisitRecord, request: Request) -> Page:

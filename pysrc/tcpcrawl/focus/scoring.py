@@ -11,7 +11,8 @@ from tcpcrawl.focus.keywords import Keywords
 from tcpcrawl.focus.options import FocusOptions
 from tcpcrawl.focus.reading import Reading
 from tcpcrawl.http.messages import Page
-from tcpcrawl.page.links import Kind, Link, PageLinks, as_raw
+from tcpcrawl.page.document import Document
+from tcpcrawl.page.links import Kind, Link, as_raw
 from tcpcrawl.page.resolve import Resolver
 from tcpcrawl.stages.filetypes import kind_of
 from tcpcrawl.urls import Url
@@ -38,7 +39,7 @@ class Scorer:
 
     def links_of(self, visit: Visit, page: Page, reading: Reading) -> list[Link]:
         """The pages to follow, each with its score, and then the files to save."""
-        links = PageLinks(page, self._scope.rules)
+        links = Document(page, self._scope.rules)
         pages, files, outside = dict[str, Url](), dict[str, Url](), list[Link]()
         by_key: dict[str, Link] = {}
         for link in sorted(links, key=lambda link: link.kind.is_part):

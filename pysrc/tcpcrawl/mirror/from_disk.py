@@ -4,19 +4,20 @@ import re
 from collections.abc import Iterator
 
 from tcpcrawl.page.css import urls_in_css
-from tcpcrawl.page.links import PageLinks, as_raw, links_in
+from tcpcrawl.page.document import Document, links_in
+from tcpcrawl.page.links import as_raw
 from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.page.rows import tag_in
-from tcpcrawl.page.source import Format
+from tcpcrawl.page.source import Format, Source
 
 _OTHER_ENDING = re.compile(r"\.(?!m?js$)[a-z][a-z0-9]*$")  # A script may also name an image.
 _MASK = re.compile(r"mask(?:-image)?\s*:([^;{}]{1,2000})")
 _CUSTOM_PROPERTY = re.compile(r"(?<![\w-])(--[\w-]++)\s*+:\s*+(url\([^;{}]{1,2000})")
 
 
-def refused_from_disk(links: PageLinks) -> Iterator[tuple[str, str]]:
+def refused_from_disk(links: Document) -> Iterator[tuple[str, str]]:
     """What each such file is, and its raw link."""
-    styles = [links.source.text()] if links.format is Format.CSS else []
+    styles = [Source(links.page).text()] if links.format is Format.CSS else []
     for _, row in links.other_rows:
         tag = tag_in(row)
         for attribute, raws, _ in links_in(row, False):

@@ -1,20 +1,18 @@
 """One run of `tcpcrawl mirror`, from the first request to the proof."""
 
-import sys
-from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain
 
-from tcpcrawl import urls
 from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.download.job import Job, JobContext
 from tcpcrawl.errors import CommandError, InterruptedCrawlError
 from tcpcrawl.failures import Cause
+from tcpcrawl.mirror.fetched import FetchedFiles
 from tcpcrawl.mirror.guard import Guard
 from tcpcrawl.mirror.journal import Journal
 from tcpcrawl.mirror.ledger import EMPTY, Ledger
-from tcpcrawl.mirror.names import download_name_in
 from tcpcrawl.mirror.policy import CopySite, MirrorCopies
-from tcpcrawl.mirror.publish import Fetched, Publisher
+from tcpcrawl.mirror.publish import Publisher
 from tcpcrawl.mirror.summary import Facts, some_of, summary
 from tcpcrawl.page.cache import PageCache
 from tcpcrawl.store.catalog import SAVED, Outcome, Standing, State
@@ -46,7 +44,7 @@ class Mirror(Job):
             self._journal.open()
         copies = MirrorCopies(context.workspace, context.catalog, self._ledger, self._journal)
         super().__init__(context, copies)
-        self._cache = PageCache(self._shell)
+        self._cache = PageCache(self._shell, self._web.scope.rules, with_fragments=False)
         self._policy = CopySite(
             self._web, self._log, self._catalog, copies, self._cache, self._ledger.site
         )
@@ -63,6 +61,7 @@ class Mirror(Job):
                 self._journal.restore()
                 self._catalog.set_state(State.COMPLETE)  # There is nothing to resume.
             raise
+        self._policy.end_walk()
         self._publish(guard)
 
     def _may_ask_ahead(self) -> bool:
@@ -70,7 +69,7 @@ class Mirror(Job):
         return super()._may_ask_ahead() and not self._settings.job_options["warc"]
 
     def _guard(self) -> Guard:
-        """Raises CommandError if the site is not itself."""
+        """Raises CommandError if the site looks broken or replaced."""
         guard = Guard(self._journal, self._catalog, self._copies, self._log, self._is_in_reach)
         if self._is_forced:
             return guard
@@ -80,7 +79,8 @@ class Mirror(Job):
         moved = len(unlinked) * len(set(targets)) // max(len(asked), 1)
         if objection := guard.objection(moved, self._has_reached_all):
             raise CommandError(
-                f"the site is not itself: {objection}. The copy is unchanged; --force accepts this"
+                f"the site looks broken or replaced: {objection}. "
+                "The copy is unchanged; --force accepts this"
             )
         return guard
 
@@ -91,12 +91,13 @@ class Mirror(Job):
         prunes = (
             self._settings.prune and self._has_reached_all and not (retryable or withheld or traps)
         )
-        fetched = dict(self._fetched())
+        fetched = FetchedFiles(self._catalog, self._copies, self._is_skeleton)
         # A refusal is no proof that a page is gone, so its file stays, and links to it too.
-        earlier = self._ledger.by_key.keys() | self._ledger.aliases.keys()
-        refused = {key for key in earlier - fetched.keys() if guard and guard.refusal_of(key)}
+        earlier = chain(self._ledger.by_key, self._ledger.aliases)
+        refused = {key for key in earlier if key not in fetched and guard and guard.refusal_of(key)}
         aliases = self._aliases(prunes, refused)
-        refused |= {chain_from(key, aliases)[-1] for key in refused} - fetched.keys()
+        ends = {chain_from(key, aliases)[-1] for key in refused}
+        refused |= {key for key in ends if key not in fetched}
 
         publisher = Publisher(
             self._folder, scope.folder, self._ledger, self._journal, self._shell, fetched
@@ -105,14 +106,12 @@ class Mirror(Job):
         fragments = {
             each.key: each.location.partition("#")[2] for each in redirects if "#" in each.location
         }
-        linker = publisher.publish(
-            self._cache, scope.rules, aliases, fragments, refused if prunes else None
-        )
+        linker = publisher.publish(self._cache, aliases, fragments, refused if prunes else None)
         others = publisher.prune(refused) if prunes else publisher.count_others()
         self._note_unserved()
         for saved in self._catalog.files_not_saved_in_this_run():
             if saved.key in refused and self._is_forced:
-                self._copies.put(saved._replace(gone=int(Standing.GONE)))
+                self._catalog.put_file(saved._replace(gone=int(Standing.GONE)))
             elif prunes and saved.key not in refused:
                 self._copies.remove(saved)
         self._catalog.set_state(State.COMPLETE if self._has_reached_all else State.PARTIAL)
@@ -164,16 +163,6 @@ class Mirror(Job):
                 f"--max-pages left out {counted(left, 'URL')}; --resume with a higher one goes on"
             )
         return None
-
-    def _fetched(self) -> Iterator[tuple[str, Fetched]]:
-        for saved in self._catalog.files_saved_in_this_run():
-            fetched = Fetched(urls.parse(saved.url), sys.intern(saved.media_type))
-            if not self._is_skeleton:
-                source, download = self._copies.path_of(saved), download_name_in(saved.content_type)
-                fetched = Fetched(*fetched[:2], source, saved.digest, saved.last_modified, download)
-            yield saved.key, fetched
-        for record in self._catalog.visits([Outcome.NOT_TEXT]):
-            yield record.key, Fetched(urls.parse(record.url), record.reason)
 
     def _aliases(self, prunes: bool, refused: set[str]) -> dict[str, str]:
         """URLs that lead to another's file. Where this run has no answer, the last one's stands."""

@@ -24,7 +24,7 @@ class Ledger:
     def __init__(self, folder: str, catalog: Catalog) -> None:
         self._folder = folder
         self._database = database = catalog.database
-        rows = map(PublishedFile._make, database.execute("SELECT * FROM published"))
+        rows = map(_entry_from, database.execute("SELECT * FROM published"))
         self.entries = {entry.path: entry for entry in rows}
         self.by_key = {entry.key: entry for entry in self.entries.values() if entry.key}
         self.aliases: dict[str, str] = dict(database.execute("SELECT * FROM aliases"))
@@ -45,7 +45,7 @@ class Ledger:
     def put(self, entries: Iterable[PublishedFile]) -> None:
         entries = list(entries)
         self._database.executemany("REPLACE INTO published VALUES (?,?,?,?,?)", entries)
-        self.entries |= {entry.path: entry for entry in entries}
+        self.entries.update((entry.path, entry) for entry in entries)
 
     def forget(self, entry: PublishedFile) -> None:
         self._database.execute("DELETE FROM published WHERE path = ?", (entry.path,))
@@ -56,3 +56,10 @@ class Ledger:
         self._database.execute("DELETE FROM aliases")
         self._database.executemany("INSERT INTO aliases VALUES (?,?)", aliases.items())
         self._database.commit()
+
+
+def _entry_from(row: tuple[str, str, str, str, str]) -> PublishedFile:
+    """Equal texts share their memory, which is a third of an entry's."""
+    path, key, wanted, digest, earlier = row
+    wanted, earlier = path if wanted == path else wanted, EMPTY if earlier == EMPTY else earlier
+    return PublishedFile(path, key, wanted, digest, earlier)

@@ -24,7 +24,8 @@ class Linker:
         self._aliases = aliases
         self._fragments = fragments  # By key, for the redirects that name one.
         self._right: dict[tuple[str, str], set[str]] = {}  # Raw links that can stay, by folder.
-        self._relative: set[tuple[str, str]] = set()  # Each with the folder that it starts from.
+        self._relative: set[int] = set()  # Hashes of links, each with its folder.
+        self._astray: set[str] = set()  # Where a browser would go, if not to the file meant.
 
     def file_for(self, link: Target) -> str | None:
         if not isinstance(link, Url):
@@ -54,9 +55,9 @@ class Linker:
         return changed
 
     def dead_ends(self, top: str) -> tuple[int, list[str]]:
-        """Reads the relative links as a browser will. Returns their number, and what is missing."""
-        files = [_file_at(folder, text) for folder, text in self._relative]
-        return len(files), sorted(f for f in set(files) if not os.path.isfile(f"{top}/{f}"))
+        """The number of relative links, and the files that they name in vain."""
+        missing = (file for file in self._paths.values() if not os.path.isfile(f"{top}/{file}"))
+        return len(self._relative), sorted({*missing, *self._astray})
 
     def _fragment_for(self, link: Target) -> str:
         chain = chain_from(link.key, self._aliases) if isinstance(link, Url) else []
@@ -65,7 +66,8 @@ class Linker:
     def _relative_link(self, folder: str, text: str, file: str) -> str:
         if not (_PLAIN_RELATIVE.fullmatch(text) and _file_at(folder, text) == file):
             text = _way_to(file, folder)
-        self._relative.add((folder, text))
+            self._astray |= {_file_at(folder, text)} - {file}
+        self._relative.add(hash((folder, text)))
         return text
 
 

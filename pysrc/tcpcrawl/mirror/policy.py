@@ -1,7 +1,6 @@
 """What a mirror fetches: as the crawler does, but files of every type, and all parts of a page."""
 
 import os
-import re
 import shutil
 
 from tcpcrawl import urls
@@ -21,7 +20,7 @@ from tcpcrawl.mirror.ledger import Ledger
 from tcpcrawl.mirror.names import with_download_name
 from tcpcrawl.mirror.rewrite import REWRITTEN_ROWS
 from tcpcrawl.page.cache import PageCache
-from tcpcrawl.page.links import Kind, PageLinks
+from tcpcrawl.page.links import Kind
 from tcpcrawl.page.source import TYPES_WITH_LINKS
 from tcpcrawl.page.words import start_of
 from tcpcrawl.store.catalog import Catalog, SavedFile
@@ -29,7 +28,7 @@ from tcpcrawl.store.files import whole_file
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.urls import Url
 
-_SORRY = re.compile(rb"(?i)not found|\b404\b|sorry|no such page|n.t exist|not exist")
+_SORRY = (b"not found", b"404", b"sorry", b"no such page", b"t exist")
 
 
 class MirrorCopies(Copies):
@@ -113,7 +112,7 @@ class CopySite(SavePages):
         if had and is_login_form(page) and not is_login_form(had):
             return page._replace(failure=LOGIN_FORM)
         # A new page is doubted only if it says so: some sites have one page for all URLs.
-        is_doubtful = page.media_type in HTML_TYPES and (had or _SORRY.search(start_of(page, 4096)))
+        is_doubtful = page.media_type in HTML_TYPES and (had or _says_sorry(page))
         is_own = page.request.url.host in self._web.scope.hosts
         if is_doubtful and is_own and await self._soft_404.is_given_by(page):
             return page._replace(
@@ -123,7 +122,7 @@ class CopySite(SavePages):
 
     def links_of(self, visit: Visit, page: Page) -> Links:
         """Where links are not followed, a page still gets what it needs in order to be shown."""
-        links = PageLinks(page, self._web.scope.rules)
+        links = self._cache.read(page)
         if not links.format or not (page.media_type in DOCUMENT_TYPES or links.kinds):
             return Links()
         self._cache.put(visit.url.key, self._keep_original(page))
@@ -133,6 +132,11 @@ class CopySite(SavePages):
         if not self._web.scope.holds(visit.url) or self._ban_on(visit, page):
             return Links(link for link in links if link.kind.is_part)
         return Links(link for link in links if link.kind is not Kind.FORM)
+
+
+def _says_sorry(page: Page) -> bool:
+    start = start_of(page, 4096).lower()
+    return any(words in start for words in _SORRY)
 
 
 def _is_retryable(page: Page) -> bool:

@@ -3,33 +3,32 @@
 import hashlib
 import os
 from collections.abc import Container, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+from tcpcrawl import urls
 from tcpcrawl.download.index_pages import other_url_of
 from tcpcrawl.http.messages import timestamp_of
+from tcpcrawl.mirror.fetched import Fetched
 from tcpcrawl.mirror.journal import Journal
 from tcpcrawl.mirror.ledger import EMPTY, Ledger, PublishedFile
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.mirror.names import still_fits, wanted_name
 from tcpcrawl.mirror.rewrite import rewritten
 from tcpcrawl.page.cache import PageCache
-from tcpcrawl.page.links import PageLinks
-from tcpcrawl.page.resolve import UrlRules
 from tcpcrawl.shell import Shell
 from tcpcrawl.store.files import remove_file
 from tcpcrawl.store.names import Namer
 from tcpcrawl.store.workspace import MIRROR_OWN
 from tcpcrawl.urls import Url
 
+_TEXTS = (".css", ".js")  # They take the charset of their page.
 
-class Fetched(NamedTuple):
-    url: Url
-    media_type: str
-    source: str | None = None  # The file that holds it. A skeleton has none.
-    digest: str = EMPTY
-    last_modified: str = ""
-    download: str = ""  # The name that the server suggests.
+
+class _Move(NamedTuple):
+    entry: PublishedFile  # As it will be.
+    source: str | None  # The file to move there, unless the one in place will do.
+    modified: float | None
 
 
 class Publisher:
@@ -49,14 +48,17 @@ class Publisher:
         self._shell = shell
         self._fetched = fetched
         self._entries = self._named()
+        self._styles_and_scripts = {
+            entry.path: key for key, entry in self._entries.items() if entry.path.endswith(_TEXTS)
+        }
         self._is_ascii = cache(self._holds_only_ascii)
+        self._timestamp = lru_cache(maxsize=1024)(timestamp_of)
         self.edited: list[str] = []  # Files that the user has changed, which are left alone.
         self.written = 0
 
     def publish(
         self,
         pages: PageCache,
-        rules: UrlRules,
         aliases: Mapping[str, str],
         fragments: Mapping[str, str],
         only_others: Container[str] | None,
@@ -65,23 +67,26 @@ class Publisher:
 
         Links may lead to files from earlier runs: to all, or to those with these keys.
         """
-        self._sources = {entry.path: self._fetched[key] for key, entry in self._entries.items()}
+        others = self._others()
         paths = {
             entry.key: entry.path
-            for entry in self._others()
+            for entry in others
             if entry.key and (only_others is None or entry.key in only_others)
         }
         paths = {key: path for key, path in paths.items() if os.path.isfile(self._at(path))}
-        paths |= {key: entry.path for key, entry in self._entries.items()}
+        paths.update((key, entry.path) for key, entry in self._entries.items())
         linker = Linker(paths, aliases, fragments)
 
-        moves = [self._prepared(entry, pages, rules, linker) for entry in self._entries.values()]
-        self._ledger.put(e._replace(key="") for e in self._others() if e.key in self._entries)
-        self._ledger.put(entry for entry, _ in moves)
+        moves = []
+        for key, entry in self._entries.items():
+            moves.append(move := self._prepared(entry, pages, linker))
+            self._entries[key] = move.entry
+        self._ledger.put(e._replace(key="") for e in others if e.key in self._entries)
+        self._ledger.put(self._entries.values())
         self._ledger.commit(self._site, aliases)
-        timestamp = cache(timestamp_of)
         # New files first, so that no page in place ever links to one that is not there yet.
-        for entry, source in sorted(moves, key=lambda move: move[0].earlier_digest != EMPTY):
+        moves.sort(key=lambda move: move.entry.earlier_digest != EMPTY)
+        for entry, source, modified in moves:
             path = self._at(entry.path)
             if source:
                 self._journal.keep(entry.path)
@@ -89,8 +94,7 @@ class Publisher:
                     os.makedirs(folder)
                 os.replace(source, path)
                 self.written += 1
-            modified = timestamp(self._fetched[entry.key].last_modified)
-            if modified is not None and entry.path not in self.edited:
+            if modified is not None:
                 os.utime(path, (modified, modified))
         return linker
 
@@ -113,23 +117,26 @@ class Publisher:
 
     def _others(self) -> list[PublishedFile]:
         """What earlier runs wrote, and this one did not fetch."""
-        ours = {entry.path for entry in self._entries.values()}
-        return [entry for path, entry in self._ledger.entries.items() if path not in ours]
+        others = dict(self._ledger.entries)
+        for entry in self._entries.values():
+            others.pop(entry.path, None)
+        return list(others.values())
 
     def _named(self) -> dict[str, PublishedFile]:
         """A file keeps its name. New ones get theirs in an order that no timing can change."""
-        wanted = {
-            key: wanted_name(*each[:2], self._site, each.download)
-            for key, each in self._fetched.items()
-        }
+        entries, wanted = {}, {}
+        for key, fetched in self._fetched.items():
+            url = urls.parse(fetched.url)
+            name = "/".join(wanted_name(url, fetched.media_type, self._site, fetched.download))
+            fitting = (each for each in self._earlier_entries(url) if still_fits(each.wanted, name))
+            if entry := next(fitting, None):
+                entries[key] = entry if entry.key == key else entry._replace(key=key)
+            else:
+                wanted[key] = name
         namer = Namer(self._folder, [MIRROR_OWN, *self._ledger.entries], is_shared=True)
-        entries = {}
         for key in sorted(wanted, key=lambda key: _right_of_way(key, wanted[key])):
-            name, earlier = "/".join(wanted[key]), self._earlier_entries(self._fetched[key].url)
-            entry = next((each for each in earlier if still_fits(each.wanted, name)), None)
-            entries[key] = (
-                entry or PublishedFile(namer.name(wanted[key], key), key, name)
-            )._replace(key=key)
+            path = namer.name((name := wanted[key]).split("/"), key)
+            entries[key] = PublishedFile(name if path == name else path, key, name)
         return entries
 
     def _earlier_entries(self, url: Url) -> Iterable[PublishedFile]:
@@ -138,38 +145,34 @@ class Publisher:
         keys = [url.key, other.key] if other and other.key not in self._fetched else [url.key]
         return filter(None, map(self._ledger.by_key.get, keys))
 
-    def _prepared(
-        self, entry: PublishedFile, pages: PageCache, rules: UrlRules, linker: Linker
-    ) -> tuple[PublishedFile, str | None]:
-        """The entry as it will be, and the file to move there unless the one in place will do."""
-        _, _, source, digest, *_ = self._fetched[entry.key]
+    def _prepared(self, entry: PublishedFile, pages: PageCache, linker: Linker) -> _Move:
+        _, _, source, digest, last_modified, _ = self._fetched[entry.key]
+        modified = self._timestamp(last_modified)
         is_document = source is not None and entry.key in pages
         content = None if source else b""
         if is_document:
-            content = rewritten(
-                PageLinks(pages[entry.key], rules), entry.path, linker, self._is_ascii
-            )
+            content = rewritten(pages.read(pages[entry.key]), entry.path, linker, self._is_ascii)
             digest = digest if content is None else hashlib.sha256(content).hexdigest()
         if source == self._at(entry.path):
-            return entry, None
+            return _Move(entry, None, modified)
 
         found = self._ledger.digest_on_disk(entry)
         if found is None or (found == digest and os.path.exists(self._at(entry.path))):
             self.edited += [entry.path] * (found is None)
             if source and not is_document:
                 os.unlink(source)
-            return entry, None
+            return _Move(entry, None, modified if found else None)
         if content is None and source and is_document:
             with open(source, "rb", buffering=0) as original:
                 content = original.read()
         if content is not None:
             source = self._shell.scratch_file(content)
-        return entry._replace(digest=digest, earlier_digest=found), source
+        return _Move(entry._replace(digest=digest, earlier_digest=found), source, modified)
 
     def _holds_only_ascii(self, path: str) -> bool:
-        if not path.endswith((".css", ".js")):
+        if not path.endswith(_TEXTS):
             return True
-        fetched = self._sources.get(path)
+        fetched = self._fetched.get(self._styles_and_scripts.get(path, ""))
         source = fetched.source if fetched and fetched.source else self._at(path)
         with open(source if os.path.exists(source) else self._at(path), "rb") as file:
             return all(piece.isascii() for piece in iter(lambda: file.read(1 << 20), b""))
@@ -178,6 +181,6 @@ class Publisher:
         return f"{self._folder}/{path}"
 
 
-def _right_of_way(key: str, name: list[str]) -> tuple[int, bool, str]:
+def _right_of_way(key: str, name: str) -> tuple[int, bool, str]:
     """Folders before files, and a name that the server uses before one that we made up."""
-    return -len(name), not key.endswith(("/", f"/{name[-1]}")), key
+    return -name.count("/"), not key.endswith(("/", f"/{name.rpartition('/')[2]}")), key

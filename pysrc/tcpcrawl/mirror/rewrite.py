@@ -5,13 +5,15 @@ import heapq
 import html
 import re
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from typing import NamedTuple
 from urllib.parse import quote
 
 from tcpcrawl.http.messages import Page
 from tcpcrawl.mirror.links import Linker
 from tcpcrawl.page.css import charset_of_stylesheet
-from tcpcrawl.page.links import PageLinks, as_raw, url_in_refresh
+from tcpcrawl.page.document import Document
+from tcpcrawl.page.links import as_raw, url_in_refresh
 from tcpcrawl.page.places import Place, places_of
 from tcpcrawl.page.rows import tag_in
 from tcpcrawl.page.source import Format, Source, attributes_at
@@ -30,11 +32,11 @@ class Edit(NamedTuple):
 
 
 def rewritten(
-    links: PageLinks, path: str, linker: Linker, is_ascii: Callable[[str], bool]
+    links: Document, path: str, linker: Linker, is_ascii: Callable[[str], bool]
 ) -> bytes | None:
     """None if it works as it is. `is_ascii` says that of the style or script at a path."""
     if linker.redirects_to_fragments(links.kinds.keys(), links.resolver):
-        links = PageLinks(links.page, links.rules, with_fragments=True)
+        links = Document(links.page, links.rules, with_fragments=True)
     page, tags = links.page, [(int(offset), tag_in(row)) for offset, row in links.other_rows]
     changed = linker.changes(path, links.kinds.keys(), links.resolver)
     guards = [(offset, name) for offset, tag in tags for name in _GUARDS if name in tag.fields]
@@ -45,7 +47,7 @@ def rewritten(
     if not (changed or guards or bases or page.charset or refresh):
         return None
 
-    source, edits = links.source, []
+    source, edits = Source(page), []
     parts = {
         raw: file
         for raw, kind in (links.kinds.items() if guards or page.charset else ())
@@ -60,7 +62,7 @@ def rewritten(
     # A style or a script that names no charset has that of its page.
     if page.charset and not (source.is_ascii and all(map(is_ascii, parts.values()))):
         edits += _charset_declaration(source, page)
-    edits += _meta_refresh(refresh, changed, links)
+    edits += _meta_refresh(refresh, changed, links.with_fragments, source)
     if not changed and not edits:
         return None
     new_links = (
@@ -84,13 +86,15 @@ def _escaped(url: str, place: Place) -> str:
     return url.replace("&", "&amp;").replace("'", "&#39;").replace('"', "&quot;")
 
 
-def _meta_refresh(header: str, changed: dict[str, str], links: PageLinks) -> Iterator[Edit]:
+def _meta_refresh(
+    header: str, changed: dict[str, str], with_fragments: bool, source: Source
+) -> Iterator[Edit]:
     """In place of a Refresh header, which a file does not have."""
     for span in url_in_refresh(header):
         url, mark, fragment = span.link.partition("#")
-        url = changed.get(as_raw(span.link, links.with_fragments), url)
+        url = changed.get(as_raw(span.link, with_fragments), url)
         content = f"{header[: span.start]}{url}{'' if '#' in url else mark + fragment}"
-        start = _start_of_head(links.source.data)
+        start = _start_of_head(source.data)
         yield Edit(start, start, f'<meta http-equiv="refresh" content="{html.escape(content)}">')
 
 
@@ -123,8 +127,10 @@ def _start_of_head(page: bytes) -> int:
 
 
 def _applied(edits: Iterable[Edit], data: bytes) -> bytes:
-    result, kept_from = bytearray(), 0
+    result, kept_from, kept = BytesIO(), 0, memoryview(data)
     for start, end, new in edits:
-        result += data[kept_from:start] + new.encode()
+        result.write(kept[kept_from:start])
+        result.write(new.encode())
         kept_from = end
-    return bytes(result + data[kept_from:])
+    result.write(kept[kept_from:])
+    return result.getvalue()

@@ -1,21 +1,26 @@
-"""Pages, kept for a job's second pass: in memory, or on disk once they are many."""
+"""Pages, kept for a job's second pass: in memory with their links, or on disk if many."""
 
 import os
 import pickle
 
 from tcpcrawl.http.messages import Page, Request
+from tcpcrawl.page.document import Document
+from tcpcrawl.page.resolve import UrlRules
 from tcpcrawl.shell import Shell, write_all
 
-_MEMORY = 16_000_000  # Characters of rows. Most sites never need the disk.
-_OVERHEAD = 2000  # What a page counts for beside its rows.
+_MEMORY = 50_000_000  # Bytes. Most sites never need the disk.
+_PER_PAGE, _PER_LINK = 5000, 130  # About what these take, beside the rows.
 _HEADERS = ("content-type", "location", "refresh")  # Never a password or a cookie.
 
 
 class PageCache:
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, rules: UrlRules, with_fragments: bool) -> None:
+        self._rules = rules
+        self._with_fragments = with_fragments
         # Nobody else can write to the scratch folder, which makes these pickles safe to load.
         self._file = os.open(shell.scratch_name(), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         self._pages: dict[str, Page | int] = {}  # A number is a place in the file.
+        self._documents: dict[str, Document] = {}
         self._room = _MEMORY
         self._size = 0
 
@@ -31,12 +36,31 @@ class PageCache:
         return page
 
     def put(self, key: str, page: Page) -> None:
+        self._use(_PER_PAGE + len(page.rows.text))
+        self._pages[key] = page if self._room > 0 else self._written(page)
+
+    def read(self, page: Page) -> Document:
+        """A page's links. While there is room, they are kept for the next call."""
+        key = page.request.url.key
+        if (document := self._documents.get(key)) and document.page is page:
+            return document
+        document = Document(page, self._rules, self._with_fragments)
+        self._use(_PER_LINK * len(document.kinds))
+        if self._room > 0:
+            self._documents[key] = document
+        return document
+
+    def _use(self, size: int) -> None:
+        """On a large site, the few pages that would fit are not worth their memory."""
+        had_room, self._room = self._room > 0, self._room - size
+        if had_room and self._room <= 0:
+            self._documents.clear()
+            self._pages = {key: self._written(self[key]) for key in self._pages}
+
+    def _written(self, page: Page) -> int:
         headers = {name: page.headers[name] for name in _HEADERS if name in page.headers}
         request = Request(page.request.url)
-        page = Page(request, page.status, headers, page.body, page.rows, page.failure)
-        self._room -= _OVERHEAD + len(page.rows.text)
-        self._pages[key] = page if self._room > 0 else self._size
-        if self._room <= 0:
-            data = pickle.dumps(page)
-            self._size += 8 + len(data)
-            write_all(self._file, len(data).to_bytes(8) + data)
+        data = pickle.dumps(Page(request, page.status, headers, page.body, page.rows, page.failure))
+        write_all(self._file, len(data).to_bytes(8) + data)
+        self._size += 8 + len(data)
+        return self._size - 8 - len(data)

@@ -7,7 +7,8 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+
+from tcpcrawl.page.links import Span
 
 _MAY_HOLD_URLS = re.compile(r"(?i)url\(|@import|image-set\(|\\")
 _TAKES_URLS = ("url(", "image-set(", "-webkit-image-set(")  # A string in these is a URL.
@@ -34,14 +35,6 @@ _AFTER_URL = rf"""(?xs) {_BLANK}*+ (?:
   | (?:[^)\\]++|\\.?)*+ \)? )
 """
 _compiled = cache(re.compile)  # On first use, as most runs read no CSS.
-
-
-class Span(NamedTuple):
-    """A link within a longer text."""
-
-    start: int
-    end: int
-    link: str  # With that text's own escapes undone.
 
 
 def urls_in_css(css: str) -> list[Span]:

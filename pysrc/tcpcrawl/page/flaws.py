@@ -1,9 +1,9 @@
 """Attributes that should lead somewhere, and cannot."""
 
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from tcpcrawl.page.document import Document
 from tcpcrawl.page.references import decode_attribute
 from tcpcrawl.page.rows import tag_in, tags_named
 
@@ -15,9 +15,10 @@ class Flaw(NamedTuple):
     reason: str
 
 
-def flaws_among(other_rows: Iterable[tuple[str, str]], rows: str) -> list[Flaw]:
-    found = [Flaw(int(offset), *each) for offset, row in other_rows for each in _suspects(row)]
-    maps = tags_named("map", rows) if found else ()
+def flaws_of(page: Document) -> list[Flaw]:
+    """Given ANCHOR_ROWS."""
+    found = [Flaw(int(offset), *each) for offset, row in page.other_rows for each in _suspects(row)]
+    maps = tags_named("map", page.rows) if found else ()
     fine = {_usemap(f"#{name}") for tag in maps for name in tag.fields.values()}  # Or its id.
     return [flaw for flaw in found if flaw.text not in fine]
 

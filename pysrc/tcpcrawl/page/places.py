@@ -6,8 +6,9 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from tcpcrawl.page import rows
-from tcpcrawl.page.css import Span
-from tcpcrawl.page.links import Finder, PageLinks, finder_for, links_in
+from tcpcrawl.page.document import Document, Finder, finder_for, links_in
+from tcpcrawl.page.flaws import flaws_of
+from tcpcrawl.page.links import Span
 from tcpcrawl.page.references import decode_attribute, raw_positions
 from tcpcrawl.page.source import WHOLE, Source, attributes_at
 
@@ -22,7 +23,7 @@ class Place(NamedTuple):
     tag: int  # Its offset, or -1.
 
 
-def places_of(wanted: Set[str], links: PageLinks, source: Source) -> Iterator[Place]:
+def places_of(wanted: Set[str], links: Document, source: Source) -> Iterator[Place]:
     """Of the wanted raw links, in the order of the page."""
     with_fragments = links.with_fragments
 
@@ -46,7 +47,7 @@ def places_of(wanted: Set[str], links: PageLinks, source: Source) -> Iterator[Pl
         each for code in links.code if not wanted.isdisjoint(code.raws) for each in places(*code)
     )
     others += (Place(0, 0, raw, "", -1) for raw in links.implied if raw in wanted)
-    for tag, attribute, text, _ in links.flaws:
+    for tag, attribute, text, _ in flaws_of(links):
         others += places(tag, attribute, None, [text])
     anchors = rows.bare_anchors_among(wanted, links.rows, with_fragments)
     return heapq.merge(

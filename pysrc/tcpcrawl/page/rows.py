@@ -19,7 +19,7 @@ _LAB_LINK = {
     keep: re.compile(rf"\t(?<!\tbase\t)(?:href|src)={value}") for keep, value in _VALUE.items()
 }
 _WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() needs a bracket.
-_OTHER_ROW = re.compile(rf"\n(\d++)\t(?!a\thref=[^\t\n]*+\n|{_WITHOUT_URL})(.*)")
+_OTHER_ROW = re.compile(rf"\n(\d++)\t(?!{_WITHOUT_URL})(.*)")
 _ID = re.compile(r"\t(?:id|(?<!\tmeta\t)(?<!\tmap\t)name)=([^\t\n]*)")  # Their name comes first.
 _LABELLED_ROW = r"(?m)^(.*?)(\d+\t[a-z]+\t[a-z]+=.*)"
 TEMPLATE_ROWS = ("template", "template.shadowrootmode")
@@ -45,6 +45,19 @@ def bare_anchors(rows: str, with_fragments: bool) -> Iterator[str]:
     return _values(_BARE_ANCHOR[with_fragments], rows)
 
 
+def split_off_bare_anchors(rows: str, with_fragments: bool) -> tuple[dict[str, None], str]:
+    """Their links, each once, and the rest, in which each of their rows is an offset alone."""
+    anchors: dict[str, None] = {}
+    rest, start = [], 0
+    while start < len(rows):  # A part at a time, as a million strings would take much memory.
+        end = rows.find("\n", start + _LARGE) + 1 or len(rows)
+        pieces = _BARE_ANCHOR[with_fragments].split(rows[start:end])
+        anchors |= dict.fromkeys(pieces[1::2])
+        rest.append("\n".join(pieces[::2]))
+        start = end
+    return anchors, "".join(rest)
+
+
 def bare_anchors_among(
     raws: Collection[str], rows: str, with_fragments: bool
 ) -> Iterator[tuple[int, str]]:
@@ -60,9 +73,9 @@ def bare_anchors_among(
             yield int(rows[rows.rfind("\n", 0, each.start()) + 1 : each.start()]), each[1]
 
 
-def other_rows(rows: str) -> list[tuple[str, str]]:
-    """The offset and the rest of each row that may hold a link, and is no bare anchor."""
-    return _OTHER_ROW.findall(f"\n{rows}")
+def other_rows(rest: str) -> list[tuple[str, str]]:
+    """The offset and the rest of each row that may hold a link, once bare anchors are split off."""
+    return _OTHER_ROW.findall(f"\n{rest}")
 
 
 @lru_cache(maxsize=1024)  # The pages of a site repeat their heads.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from tcpcrawl.page.css import Span
+from tcpcrawl.page.links import Span
 
 _URL = re.compile(r"\.{0,2}/|https?://")  # Anything else is a name, for an import map to look up.
 _QUOTED = r"""(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'|`([^`\\\n$]*+)`)"""
@@ -30,6 +30,8 @@ _compiled = cache(re.compile)  # On first use, as most runs read no script.
 
 def urls_in_script(script: str) -> list[Span]:
     """What it imports, and each `new URL("a.png", import.meta.url)`."""
+    if not any(_compiled(rf"{word}(?![\w$])").search(script) for word in ("import", "export")):
+        return []  # Most scripts are no modules, and this is much quicker to see.
     spans, quoted, skipped = [], _comments_and_strings(script), (0, 0)
     for found in _compiled(_IMPORT).finditer(script):
         group = next(number for number, text in enumerate(found.groups(), 1) if text is not None)
