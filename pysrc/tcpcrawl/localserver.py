@@ -9,7 +9,7 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 from urllib.parse import quote, unquote
 
-from tcpcrawl.paths import file_at
+from tcpcrawl.folders import Answer, answer_from
 
 
 @contextmanager
@@ -50,23 +50,23 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def send_head(self) -> Any:
         folder, under, moved, private = self.place
-        path, mark, query = self.path.partition("?")
+        path, _, query = self.path.partition("?")
         below = path.removeprefix(under) if path.startswith(under) else None
         if private and (private in unquote(path).casefold().split("/") or not self._is_for_us()):
             return self._answer(403)
-        name = None if below is None else file_at(folder, below)
+        found = Answer(404) if below is None else answer_from(folder, self.path[len(under) :])
         # Links in the copy are relative to their file, so the browser must learn its real place.
-        file = (query and moved.get(self.path)) or (not name and moved.get(path))
+        file = (query and moved.get(self.path)) or (not found.file and moved.get(path))
         if file and file != unquote(below or ""):
             return self._answer(302, 0, {"Location": under + quote(file, "/@=+")})
-        if name:
-            if not os.access(name, os.R_OK):
-                return self._answer(403)
-            self._answer(200, os.path.getsize(name), {"Content-Type": self.guess_type(name)})
-            return open(name, "rb")
-        if below is not None and file_at(folder, f"{below}/"):
-            return self._answer(301, 0, {"Location": f"./{path.rpartition('/')[2]}/{mark}{query}"})
-        return self._answer(404)
+        if not found.file:
+            return self._answer(
+                found.status, 0, {"Location": found.location} if found.location else {}
+            )
+        self._answer(
+            200, os.path.getsize(found.file), {"Content-Type": self.guess_type(found.file)}
+        )
+        return open(found.file, "rb")
 
     def _is_for_us(self) -> bool:
         """Any site can point a name of its own at 127.0.0.1, but then Host has that name."""

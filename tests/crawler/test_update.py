@@ -1,6 +1,7 @@
 """A second crawl of the same site."""
 
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
@@ -107,3 +108,65 @@ def test_a_page_that_has_moved_for_good_is_counted_once(one_lab, serve):
     site.pages |= {"/old": reply("", 301, location="/new"), "/new": "word"}
     one_lab.crawl(site.url)
     assert one_lab.analyze("lexicon").stdout == "1 word\n"
+
+
+def chain_of(length):
+    """Each page links only to the next."""
+    return {
+        f"/{n or ''}": tagged(linking(n + 1) if n < length else "end") for n in range(length + 1)
+    }
+
+
+def test_an_update_does_not_wait_for_one_level_after_another(lab, serve):
+    site = serve(chain_of(12))
+    lab.crawl(site.url)
+    last_was_asked, first, last = threading.Event(), site.pages["/1"], site.pages["/12"]
+    site.pages["/12"] = lambda request: last_was_asked.set() or last(request)
+    site.pages["/1"] = lambda request: first(request) if last_was_asked.wait(15) else reply("", 500)
+    site.log.clear()
+    assert "0 new, 0 changed, 13 unchanged" in lab.crawl(site.url).stdout
+    assert sorted(site.asked()) == sorted(site.pages)
+
+
+def test_a_reply_that_was_asked_ahead_counts_only_if_its_page_is_still_linked(lab, serve):
+    site = serve(chain_of(12))
+    lab.crawl(site.url)
+    before = lab.saved()
+    site.pages |= {"/": linking(1, 3), "/4": tagged("new"), "/9": tagged("changed, and unlinked")}
+    assert "0 new, 2 changed, 3 unchanged" in lab.crawl(site.url).stdout
+    assert (lab.saved()["4.html"], lab.saved()["9.html"]) == (b"new", before["9.html"])
+
+
+def test_a_page_that_needs_a_cookie_from_an_earlier_one_is_asked_again(lab, serve):
+    inner = tagged("inner")
+    site = serve(
+        {
+            "/": tagged(linking("door")),
+            "/door": reply(linking("inner"), set_cookie="in=1"),
+            "/inner": lambda r: inner(r) if "cookie" in r.headers else reply("", 403),
+        }
+    )
+    lab.crawl(site.url)
+    assert "3 unchanged" in lab.crawl(site.url).stdout
+    assert lab.broken() == []
+
+
+@pytest.mark.parametrize(
+    "options", [("--connections", 1), ("--delay", 0.001), ("--max-pages", 99), ("--header", "X: y")]
+)
+def test_these_options_keep_an_update_to_the_links_that_it_finds(one_lab, serve, options):
+    site = serve(chain_of(12))
+    one_lab.crawl(site.url, "inf", *options)
+    site.pages["/"] = linking(12)
+    site.log.clear()
+    one_lab.crawl(site.url, "inf", *options)
+    assert site.asked() == ["/", "/12"]
+
+
+def test_a_site_whose_start_page_fails_is_asked_little(one_lab, serve):
+    site = serve(chain_of(40))
+    one_lab.crawl(site.url)
+    site.pages["/"] = reply("", 500)
+    site.log.clear()
+    one_lab.crawl(site.url, status=1)
+    assert len(site.asked()) <= 6

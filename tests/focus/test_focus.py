@@ -205,4 +205,4 @@ def test_fetching_ahead_changes_no_result(tmp_path, serve):
         lab.run("tcpcrawl", "focus", f"{site.url}0", "--keyword=ax", "--max-pages=40", *options)
         lists.append(lab.run("tcpcrawl", "list", "done").stdout)
         requests.append(len(site.asked()) - sum(requests))
-    assert lists[0] == lists[1] and requests[1] == 40 < requests[0] <= 40 + 32
+    assert lists[0] == lists[1] and requests[1] == 40 < requests[0] <= 40 + 64

@@ -171,6 +171,13 @@ def test_a_slow_application_is_not_flooded(one_lab, http2):
     assert 4 <= application.most_waiting <= 8
 
 
+def test_the_first_requests_are_for_pages_so_that_the_server_is_soon_timed(one_lab, http2):
+    styles = [f"{n}.css" for n in range(12)]
+    site = http2({"/": linking(*styles, *range(12)), None: Application(0.05)})
+    crawl(one_lab, site)
+    assert sorted(site.asked()[1:7]) == [f"/{n}" for n in range(6)]
+
+
 @pytest.mark.parametrize("option", [("--connections", 1), ("--delay", 0.001)])
 def test_one_request_at_a_time(one_lab, http2, option):
     site = http2(PAGES | {None: Application(0.002)})

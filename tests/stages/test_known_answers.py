@@ -57,6 +57,16 @@ CASES = {
         "<meta content=b id=c name=a><p id=d>",
         "0\tmeta\tname=a\tcontent=b\tid=c\n28\tp\tid=d\n",
     ),
+    "a whole tag": (
+        ("links", "template", "template.id", "b"),
+        '<Template id="t"><i><b x="1"></template id=no><!-- <b> --></b >',
+        "0\ttemplate\tid=t\n20\tb\n29\t/template\n58\t/b\n",
+    ),
+    "one shape, with its values in another order than wanted": (
+        ("links", "a.href", "a.id"),
+        """<a id="1" href="2"><a id='3' href='4"'><a id="5" href="">""",
+        '0\ta\thref=2\tid=1\n19\ta\thref=4"\tid=3\n39\ta\thref=\tid=5\n',
+    ),
     "style text": (
         ("links", "style.#text"),
         "<style>a&b<c\n</style>",

@@ -59,7 +59,7 @@ class Coverage:
                 "the login may have expired" if has_login else "log in with --header or --cookies"
             )
             yield (
-                f"{counted(locked, 'page')} stayed locked ({self._locked[0]}) and only "
+                f"{counted(locked, 'page')} refused access ({self._locked[0]}) and only "
                 f"{pages_walked:,} were walked; {cure}, or leave them out with --exclude"
             )
         if pages_walked and self._is_empty_shell():

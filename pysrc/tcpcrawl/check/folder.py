@@ -7,8 +7,8 @@ from urllib.parse import quote
 from tcpcrawl import urls
 from tcpcrawl.errors import CommandError
 from tcpcrawl.failures import Cause, Failure
+from tcpcrawl.folders import answer_from, file_at
 from tcpcrawl.http.messages import Body, Page, Request
-from tcpcrawl.paths import file_at
 from tcpcrawl.stages.filetypes import HTML_ENDINGS
 from tcpcrawl.urls import Url
 
@@ -57,14 +57,9 @@ class Folder:
         return urls.parse(f"{self._public}{escaped}")
 
     def answer(self, request: Request) -> Page:
-        """What a host of static sites would answer."""
-        path, mark, query = self._below(request.url).partition("?")
-        if not (name := file_at(self._path, path)):
-            if not file_at(self._path, f"{path}/"):
-                return Page(request, 404)
-            return Page(request, 301, {"location": f"./{path.rpartition('/')[2]}/{mark}{query}"})
-        if not os.access(name, os.R_OK):
-            return Page(request, 403)
+        status, name, location = answer_from(self._path, self._below(request.url))
+        if not name:
+            return Page(request, status, {"location": location})
         media_type = _TYPES.get(name.rpartition(".")[2].lower())
         if not (media_type and media_type.startswith(request.keep)):
             return Page(request, 200, {"content-type": "application/octet-stream"})

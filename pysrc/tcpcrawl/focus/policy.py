@@ -20,8 +20,8 @@ from tcpcrawl.http.messages import ANY_TYPE, HTML_TYPES, Page, Request
 from tcpcrawl.store.catalog import Outcome
 from tcpcrawl.wording import printable
 
-_FIRST_AHEAD = 10  # Pages. Until then, the best link is most often one just found.
-_MOST_AHEAD = 32  # So at most this many requests are in vain.
+_FEW = 10  # With so few pages and links, the best link is most often one still to be found.
+_MOST_AHEAD = 64  # So at most this many requests are in vain.
 
 
 class SeekKeywords(SavePages):
@@ -65,9 +65,10 @@ class SeekKeywords(SavePages):
     def _fetch_ahead(self) -> None:
         """Asks for the likeliest next pages. Only their time changes, never their order."""
         web, settings = self._web, self._settings
-        if self.pages < _FIRST_AHEAD or settings.connections == 1:
-            return
         budget = (settings.max_pages or sys.maxsize) - len(self._saved) - len(self.frontier.taken)
+        is_too_soon = self.pages < _FEW and min(budget, len(self.frontier)) < 2 * _FEW
+        if is_too_soon or settings.connections == 1:
+            return
         for visit in self.frontier.best(min(budget, _MOST_AHEAD)):
             url = visit.url
             is_plain = not (visit.is_part or visit.is_redirect or other_url_of(url))

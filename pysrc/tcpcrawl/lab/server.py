@@ -1,6 +1,7 @@
 """The lab's web server. It has no threads: its owner calls `handle_events` in a loop."""
 
 import mimetypes
+import os
 import selectors
 import socket
 import time
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from tcpcrawl.folders import answer_from
 from tcpcrawl.lab.request import Request, head_in, make_sense_of, parse, unfinished
 
 _LONGEST_HEAD = 16_384
@@ -86,15 +88,12 @@ def reply_from_pages(pages: Mapping[str, Reply], host: str, path: str) -> Reply:
 
 def reply_from_folder(site: Path, path: str) -> Reply:
     """`site` has no symbolic link in it."""
-    try:
-        file = (site / (path[1:] + "index.html" * path.endswith("/"))).resolve()
-        if not file.is_relative_to(site):  # Other users of the machine can connect too.
-            return refusal(403)
-        if file.is_dir():
-            return refusal(301, quote(path) + "/")
-        return Reply(file.read_bytes(), type_of(file.name)) if file.is_file() else refusal(404)
-    except (OSError, ValueError, RuntimeError):
-        return refusal(404)
+    status, file, _ = answer_from(str(site), quote(os.fsencode(path[1:])), adds_html=False)
+    if not file:
+        return refusal(status, quote(path) + "/" if status == 301 else "")
+    if not Path(file).resolve().is_relative_to(site):  # Other users of the machine can connect too.
+        return refusal(403)
+    return Reply(Path(file).read_bytes(), type_of(file))
 
 
 @dataclass(eq=False)
