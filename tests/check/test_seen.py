@@ -10,7 +10,7 @@ PUBLIC = "https://site.invalid"
 UNSEEN = {
     "start to login": ({"/": redirect("/login?next=/"), "/login?next=/": FORM}, "/login"),
     "start to a form": ({"/": redirect("/enter"), "/enter": FORM}, "only a login form"),
-    "inner logins": ({"/": linking(*"abc"), None: redirect("/signin")}, "stayed locked"),
+    "inner logins": ({"/": linking(*"abc"), None: redirect("/signin")}, "refused access"),
     "preview": (
         {"/": linking(f"{PUBLIC}/a", f"{PUBLIC}/b"), "/a": "a", "/b": "b"},
         f"--base-url {PUBLIC}/",
@@ -75,7 +75,7 @@ def test_a_login_box_beside_the_content_hides_nothing(one_lab, serve, login):
 def test_inner_pages_that_are_only_forms_are_locked(one_lab, serve):
     site = serve({"/": linking("a", "b"), "/a": FORM, "/b": FORM})
     assert (
-        "stayed locked" in one_lab.check("-r", site.url, "--header", "Cookie: a=1", status=1).said
+        "refused access" in one_lab.check("-r", site.url, "--header", "Cookie: a=1", status=1).said
     )
 
 

@@ -52,10 +52,16 @@ def test_a_crawl_and_its_update_equal_those_of_one_machine(lab, cluster, serve, 
     assert len(lab.saved()) == 258
     assert lab.broken() == ["/cut", "/dir/deep", "/gone"]
     assert [asked.headers["if-none-match"] for asked in site.requests_for("/a")] == ['"a"']
-    assert any(asked.was_pipelined for asked in site.log)
     assert lab.litter() == []
     assert [key for key in cluster.keys("*") if ":unread:" not in key] == []
     wait_until(lambda: os.listdir(cluster.folder / "tmp") == [])
+
+
+def test_a_robot_pipelines(one_lab, cluster, serve):
+    site = serve({"/": linking(*range(250)), None: reply("page", etag='"1"')}, server=APACHE)
+    cluster.start("robot")
+    one_lab.crawl(site.url, 1, "--broker", cluster.url)
+    assert any(asked.was_pipelined for asked in site.log)
 
 
 def test_a_check_of_several_hosts_equals_that_of_one_machine(one_lab, cluster, serve):

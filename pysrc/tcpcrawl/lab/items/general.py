@@ -136,6 +136,11 @@ def _interrupt(trial: Trial, signal: str) -> tuple[ProgramRun, Mismatch | None, 
     return run, unless(was_held, expected, requests_in_words(run)), _litter(trial, run, site)
 
 
+def _tries_for(signal: str) -> int:
+    """A $(...) passes a HUP on to its process group, which by chance may kill a right trap's rm."""
+    return 4 if signal == "HUP" else 1
+
+
 def _went_on(run: ProgramRun) -> list[str]:
     return [request.path for request in run.requests[run.requests_before_signal :]]
 
@@ -143,7 +148,10 @@ def _went_on(run: ProgramRun) -> list[str]:
 @item("general", CRAWLER, _CLEANING_UP)
 def signals(trial: Trial) -> None:
     for signal in _SIGNALS:
-        run, unsent, litter = _interrupt(trial, signal)
+        for _ in range(_tries_for(signal)):
+            run, unsent, litter = _interrupt(trial, signal)
+            if not litter:
+                break
         suspects = ["trap-goes-on"] * bool(_went_on(run)) + ["no-trap"]
         trial.check(signal.lower(), unsent or litter, 1, *suspects * (not unsent))
 
@@ -174,8 +182,11 @@ def analyzer_litter(trial: Trial) -> None:
     )
     extras: dict[str, Any] = {"site": {"sort": ""}, "tools": {"sort": f'{wait}\nexec sort "$@"'}}
     for signal in _SIGNALS:
-        run = tokenizing.tokenize(trial, content, signal=signal, held_path="/sort", **extras).run
-        if litter := _litter(trial, run):
+        tries = (
+            tokenizing.tokenize(trial, content, signal=signal, held_path="/sort", **extras).run
+            for _ in range(_tries_for(signal))
+        )
+        if all(litter := _litter(trial, run) for run in tries):
             break
     trial.check("signal", litter, 1, "no-trap")
 
