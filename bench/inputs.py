@@ -70,20 +70,23 @@ def measure(name, work):
 def main(names):
     print("Seconds/MB of the largest process, in one run each, against nginx")
     print(f"{'':22}", *(f"{job:>10}" for job in commands("", Path(), "")))
-    crawls = {}
+    by_site = {}
     for name in names:
         with tempfile.TemporaryDirectory(prefix="tcpcrawl-bench-", dir="/dev/shm") as work:
             Path(work).chmod(0o755)
             for engine, runs in measure(name, Path(work)):
                 cells = (f"{run.seconds:6.2f}/{run.peak_mb:<3.0f}" for run in runs.values())
                 print(f"{name:15}{engine:7}", *cells, flush=True)
-                crawls.setdefault(name, runs["crawl"])
-    if crawls.keys() >= {"10,000 pages", "100,000 pages"}:
-        small, large = crawls["10,000 pages"], crawls["100,000 pages"]
-        ratio = large.seconds / small.seconds
-        verdict = "met" if ratio <= 12 and large.peak_mb < 150 else "MISSED"
-        print(f"100,000 pages: {ratio:.1f}x the time of 10,000, {large.peak_mb:.0f} MB; ", end="")
-        print(f"target 12x and 150 MB: {verdict}")
+                by_site.setdefault(name, runs)
+    if by_site.keys() >= {"10,000 pages", "100,000 pages"}:
+        for job in ("crawl", "check", "mirror", "graph"):
+            small, large = by_site["10,000 pages"][job], by_site["100,000 pages"][job]
+            ratio = large.seconds / small.seconds
+            verdict = "met" if ratio <= 12 and large.peak_mb < 150 else "MISSED"
+            print(
+                f"{job} of 100,000 pages: {ratio:.1f}x the time of 10,000, "
+                f"{large.peak_mb:.0f} MB; target 12x and 150 MB: {verdict}"
+            )
 
 
 main(sys.argv[1:] or [*sites.SITES, "200 hosts", "100 ms"])

@@ -162,6 +162,12 @@ def test_a_malformed_manifest_has_no_links(text):
     assert urls_in_manifest(text) == []
 
 
+def test_a_base_in_a_template_counts_for_nothing(lab, serve):
+    site = serve({"/": "<template><base href=/other/></template><a href=a>", None: "page"})
+    lab.crawl(site.url)
+    assert site.asked() == ["/", "/a"]
+
+
 TEMPLATES = [
     "<template><b></template><i>",
     "<TEMPLATE id='>'><template></template><b></Template ><i>",
