@@ -1,13 +1,14 @@
 """A second crawl of the same site."""
 
+import random
 import sqlite3
 import threading
 from contextlib import closing
 
 import pytest
 
-from support.commands import the_one_line
-from support.scripted import linking, reply, then_close
+from support.commands import Lab, the_one_line
+from support.scripted import linking, redirect, reply, then_close
 
 
 def tagged(body):
@@ -170,3 +171,42 @@ def test_a_site_whose_start_page_fails_is_asked_little(one_lab, serve):
     site.log.clear()
     one_lab.crawl(site.url, status=1)
     assert len(site.asked()) <= 6
+
+
+def test_a_start_page_that_now_redirects_to_a_deep_page(one_lab, serve):
+    site = serve(chain_of(12))
+    one_lab.crawl(site.url)
+    site.pages["/"] = redirect("/10")
+    site.log.clear()
+    assert "0 new, 0 changed, 3 unchanged" in one_lab.crawl(site.url).stdout
+    assert [site.asked().count(f"/{n}") for n in (10, 11, 12)] == [1, 1, 1]
+
+
+def test_an_update_of_a_site_with_a_sitemap(one_lab, serve):
+    site = serve(chain_of(12))
+    site.pages["/sitemap.xml"] = "\n".join(f"{site.url}{n}" for n in range(1, 13))
+    one_lab.crawl(site.url, 0, "--sitemap")
+    assert "0 new, 0 changed, 13 unchanged" in one_lab.crawl(site.url, 0, "--sitemap").stdout
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_update_equals_a_fresh_crawl_of_the_changed_site(tmp_path, serve, seed):
+    draw = random.Random(seed)
+    names = [draw.choice(["/{}", "/{}/", "/{}/index.html"]).format(n // 2) for n in range(80)]
+
+    def any_page():
+        links = linking(*draw.sample(names, 4))
+        others = [reply("", 404), redirect(draw.choice(names)), reply(links, type="text/plain")]
+        return draw.choice([tagged(links)] * 8 + [links, *others])
+
+    site = serve({name: any_page() for name in names} | {"/": tagged(linking(*names[:9]))})
+    updated, fresh = Lab(tmp_path / "updated"), Lab(tmp_path / "fresh")
+    for each in (updated, fresh):
+        each.home.mkdir()
+    updated.crawl(site.url)
+    site.pages |= {name: any_page() for name in draw.sample(names, 25)}
+    results = []
+    for each in (updated, fresh):
+        each.crawl(site.url)
+        results.append((each.broken(), each.analyze("top-links").stdout))
+    assert results[0] == results[1]

@@ -21,7 +21,8 @@ _AT_A_TIME = 16  # Copies that are read between two looks at the network.
 
 class _Early(NamedTuple):
     request: Request
-    page: Future[Page | None]
+    copy: Future[Page] | None  # With its rows.
+    page: Future[Page | None]  # None if it was not asked after all.
 
 
 class Updates:
@@ -31,21 +32,15 @@ class Updates:
         self._early: dict[str, _Early] = {}
         self._asked: set[str] | None = None  # Kept only while more is to be asked ahead.
         self._room: Future[None] = Future()
-        self._site_is_there: Future[bool] = Future()
+        self._held: dict[str, Future[bool]] = {}  # Until the start page has been answered.
+        self._site_is_there: bool | None = None
         self._cookies_sent: dict[str, int] = {}  # For early replies other than 304.
 
     async def get(self, request: Request, referrer: Url | None) -> Page:
         """After a 304, our copy is the page."""
-        key = request.url.key
-        if self._asked is not None:
-            self._asked.add(key)
-        if early := self._early.pop(key, None):
-            self._room.set(None)
-            page = await early.page if early.request == request else None
-            # A page on the way here may have set a cookie that this one depends on.
-            if page and self._cookies_sent.pop(key, None) in (None, self._cookies_for(key)):
-                return page
-        intact = self._copies.intact(key)
+        if page := await self._early_page(request):
+            return page
+        intact = self._copies.intact(request.url.key)
         reply = await self._ask(request, intact, referrer)
         if not (intact and conditions_for(intact) and reply.status == 304):
             return reply
@@ -57,14 +52,32 @@ class Updates:
         advance(self._run_ahead(requests, self._asked))
 
     def on_start_page(self, page: Page) -> None:
-        if not self._site_is_there.is_done and not page.location:
-            self._site_is_there.set(page.is_ok)
+        if self._site_is_there is None and not page.location:
+            self._site_is_there = page.is_ok
+            held, self._held = self._held, {}
+            for may_go in held.values():
+                may_go.set(page.is_ok)
+
+    async def _early_page(self, request: Request) -> Page | None:
+        key = request.url.key
+        if self._asked is not None:
+            self._asked.add(key)
+        if not (early := self._early.pop(key, None)):
+            return None
+        self._room.set(None)
+        if may_go := self._held.pop(key, None):  # The start page itself leads here.
+            may_go.set(False)
+        if early.copy:
+            await early.copy  # Its file must not be replaced while awk reads it.
+        page = await early.page if early.request == request else None
+        # A page on the way here may have set a cookie that this one depends on.
+        return page if self._cookies_sent.pop(key, None) in (None, self._cookies_for(key)) else None
 
     async def _run_ahead(self, requests: Iterable[Request], asked: set[str]) -> None:
         for number, request in enumerate(requests, 1):
             if request.url.key not in asked:
-                page = started(self._get_early(request._replace(is_early=True), number))
-                self._early[request.url.key] = _Early(request, page)
+                # The first few go with the start page, so that the server is timed by then.
+                self._start_early(request, is_held=number > FEWEST_TIMED)
             if number % _AT_A_TIME == 0:
                 await self._web.scheduler.sleep(0.001)
             while len(self._early) >= _MOST_AHEAD:
@@ -72,14 +85,19 @@ class Updates:
                 await self._room
         self._asked = None
 
-    async def _get_early(self, request: Request, number: int) -> Page | None:
-        url, web = request.url, self._web
-        intact = self._copies.intact(url.key)
+    def _start_early(self, request: Request, is_held: bool) -> None:
+        intact = self._copies.intact(request.url.key)
         if intact and not conditions_for(intact):  # It would be a whole download, perhaps in vain.
-            return None
-        copy = intact and started(web.extract(self._copies.as_page(intact, request)))
-        # The first few go with the start page, so that the server is timed by then.
-        if number > FEWEST_TIMED and not await self._site_is_there:
+            return
+        copy = intact and started(self._web.extract(self._copies.as_page(intact, request)))
+        page = started(self._get_early(request._replace(is_early=True), intact, copy, is_held))
+        self._early[request.url.key] = _Early(request, copy, page)
+
+    async def _get_early(
+        self, request: Request, intact: SavedFile | None, copy: Future[Page] | None, is_held: bool
+    ) -> Page | None:
+        url, web = request.url, self._web
+        if is_held and not await self._may_go(url.key):
             return None
         if url.origin != web.scope.start.origin or web.scheduler.hosts[url.host].has_delay:
             return None
@@ -89,6 +107,11 @@ class Updates:
             return _with_news(await copy, reply)
         self._cookies_sent[url.key] = cookies
         return reply
+
+    async def _may_go(self, key: str) -> bool:
+        if self._site_is_there is None:
+            return await self._held.setdefault(key, Future())
+        return self._site_is_there
 
     def _cookies_for(self, key: str) -> int:
         """How many other pages have set a new cookie so far."""
