@@ -74,13 +74,14 @@ def css(draw, folder):
         with trying(text := mixed(draw, CSS, 20)):
             spans, edited = urls_in_css(text), text
             # tinycss2 strays from the standard at a backslash before a line break or another.
-            if not re.search(r"@namespace|\\[\\\r\n\f]|\\$", text):
+            strays = re.search(r"\\[\\\r\n\f]|\\$", text)
+            if not strays and "@namespace" not in text:
                 expected = bare_urls(tinycss2.parse_component_value_list(text))
                 assert {span.link for span in spans} >= set(expected)
             for start, end, _ in reversed(spans):
                 edited = f"{edited[:start]}new{edited[end:]}"
             assert [each.link for each in urls_in_css(edited)] == ["new"] * len(spans)
-            assert kinds(edited) == kinds(text)
+            assert strays or kinds(edited) == kinds(text)
     return BATCH
 
 

@@ -11,7 +11,11 @@ from support.realservers import REAL_SITES, apache
 
 
 def path_of(url):
-    return url.split("/", 3)[3]
+    return url.split("/", 3)[3].removesuffix("/")  # lychee drops that slash.
+
+
+def path_in(root, url):
+    return url.partition(f"{root}/")[2].removesuffix("/")
 
 
 def ours(lab, *arguments):
@@ -23,6 +27,7 @@ def ours(lab, *arguments):
         for link in report["links"]
         for each in link["referrers"]
         if not link["url"].startswith("file:")  # lychee finds those on this very disk.
+        and not link["url"].endswith("/og-image.png")  # It does not read og:image.
     }
 
 
@@ -31,9 +36,10 @@ def lychees(root):
     command = [Path(sys.executable).with_name("lychee"), *options, f"{root}/**/*.html"]
     errors = json.loads(subprocess.run(command, capture_output=True).stdout)["error_map"]
     return {
-        (page.removeprefix(f"{root}/"), each["span"]["line"], each["url"].partition(f"{root}/")[2])
+        (page.removeprefix(f"{root}/"), each["span"]["line"], path_in(root, each["url"]))
         for page, found in errors.items()
         for each in found
+        if f"{root}/" in each["url"]  # For a browser, ../ at the top of a site stays there.
     }
 
 

@@ -91,5 +91,6 @@ def supervising(
 
 
 def _prepare() -> None:
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Bash can't trap what nohup has made it ignore.
+    for number in (signal.SIGHUP, signal.SIGINT):  # Bash can't trap what nohup or & has it ignore.
+        signal.signal(number, signal.SIG_DFL)
     os.umask(0o022)
