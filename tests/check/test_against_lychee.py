@@ -27,7 +27,8 @@ def ours(lab, *arguments):
         for link in report["links"]
         for each in link["referrers"]
         if not link["url"].startswith("file:")  # lychee finds those on this very disk.
-        and not link["url"].endswith("/og-image.png")  # It does not read og:image.
+        and not link["url"].endswith("/og-image.png")  # It does not read og:image,
+        and path_of(each["page"]) != "404.html"  # nor the dead <script src> on this page.
     }
 
 
@@ -39,6 +40,7 @@ def lychees(root):
         (page.removeprefix(f"{root}/"), each["span"]["line"], path_in(root, each["url"]))
         for page, found in errors.items()
         for each in found
+        if not page.endswith("/404.html")
         if f"{root}/" in each["url"]  # For a browser, ../ at the top of a site stays there.
     }
 
