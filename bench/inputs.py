@@ -40,7 +40,7 @@ def served(name, folder):
         port = free_port()
         sites.write(folder, "page.html", "socket")
         links = (f'<a href="http://{host}:{port}/page.html">socket</a>' for host in HOSTS)
-        sites.write(folder, "index.html", "".join(links))
+        sites.write(folder, "index.html", '<a href="page.html">own</a>' + "".join(links))
         with nginx(folder, extra="".join(f"listen {host}:{port};" for host in HOSTS)) as server:
             yield server.host
     elif name == "100 ms":

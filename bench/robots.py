@@ -111,7 +111,10 @@ def coordinator():
         with public_folder() as folder, nginx(folder) as server, robots(2) as (cluster, _):
             write_site(folder / "site", pages)
             crawl = ("crawl", f"{server.host}/site/0.html", "inf", "--broker", cluster.url)
+            crawl += ("--follow-traps",)  # All its pages have the same text.
             runs = [timed(*crawl, "--dir", folder / str(number)) for number in range(ROUNDS)]
+            if (saved := len(list((folder / "0/data").rglob("*.html")))) != pages:
+                raise SystemExit(f"the crawl saved {saved:,} of {pages:,} pages")
             seconds, cpu, memory = statistics.median_low(runs)
             catalog = (folder / "0/crawl.db").stat().st_size
             broker = cluster.redis.info("memory")["used_memory_peak"]
