@@ -164,3 +164,10 @@ def test_a_mirror_serves_one_site_and_no_other_command(one_lab, site, serve):
 )
 def test_wrong_mirror_calls(one_lab, arguments, status, cause):
     assert cause in one_lab.run("tcpcrawl", "mirror", *arguments, status=status).stderr
+
+
+def test_one_page_for_all_urls_is_no_error_page_for_the_404_in_a_script_s_name(one_lab, serve):
+    shell = "<script src=/app.a404f.js></script>Harbour tide tables" + linking("tides")
+    site = serve({"/app.a404f.js": reply("1", type="text/javascript"), None: shell})
+    mirror(one_lab, site.url)
+    assert (one_lab.home / "copy/tides.html").is_file()

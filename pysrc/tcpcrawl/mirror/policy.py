@@ -1,6 +1,7 @@
 """What a mirror fetches: as the crawler does, but files of every type, and all parts of a page."""
 
 import os
+import re
 import shutil
 
 from tcpcrawl import urls
@@ -28,7 +29,8 @@ from tcpcrawl.store.files import whole_file
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.urls import Url
 
-_SORRY = (b"not found", b"404", b"sorry", b"no such page", b"t exist")
+# Each starts with plain letters or digits, which re finds much sooner than one of several choices.
+_SORRY = (rb"not found", rb"404(?<!\w404)\b", rb"sorry", rb"no such page", rb"n.t exist")
 
 
 class MirrorCopies(Copies):
@@ -136,7 +138,7 @@ class CopySite(SavePages):
 
 def _says_sorry(page: Page) -> bool:
     start = start_of(page, 4096).lower()
-    return any(words in start for words in _SORRY)
+    return any(re.search(words, start) for words in _SORRY)
 
 
 def _is_retryable(page: Page) -> bool:
