@@ -32,7 +32,7 @@ def _pattern_for(keyword: str) -> re.Pattern[str]:
     """A blank in a phrase stands for any gap, so that "window function" finds window-functions."""
     words = unicodedata.normalize("NFC", keyword).split()
     phrase = r"[\W_]{0,3}".join(map(re.escape, words))
-    # Looking behind only once the first letter has matched halves the time.
+    # It looks behind only once the first letter has matched, and not at every character.
     first = re.escape(words[0][0])
     starts_word = "" if _RUNS_ON.match(keyword) else r"(?<![^\W\d_].)"
     return re.compile(first + starts_word + phrase.removeprefix(first), re.IGNORECASE)

@@ -59,7 +59,7 @@ class Ledger:
 
 
 def _entry_from(row: tuple[str, str, str, str, str]) -> PublishedFile:
-    """Equal texts share their memory, which is a third of an entry's."""
+    """Equal texts share their memory."""
     path, key, wanted, digest, earlier = row
     wanted, earlier = path if wanted == path else wanted, EMPTY if earlier == EMPTY else earlier
     return PublishedFile(path, key, wanted, digest, earlier)

@@ -100,7 +100,7 @@ class Document:
                     kinds[raw] = min(kind, kinds.get(raw, kind))
         kinds |= {raw: Kind.PART for code in self.code for raw in code.raws}
         kinds = self.implied | kinds
-        parts = {raw: kind for raw, kind in kinds.items() if kind <= Kind.PART}
+        parts = {raw: kind for raw, kind in kinds.items() if kind.is_part}
         kinds |= dict.fromkeys(anchors, Kind.PAGE)
         kinds |= parts
         return kinds
