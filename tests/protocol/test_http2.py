@@ -115,6 +115,16 @@ BREAKAGES = {
     "bad header block": lambda request: request.peer.write(
         b"\0\0\2\1\4" + request.stream.to_bytes(4) + b"\xff\x7f"
     ),
+    "a line break in a header": lambda request: request.send(reply("x", x_odd="a\nforged: b")),
+    "a blank after a header": lambda request: request.send(reply("x", x_odd="a ")),
+    "a header of HTTP/1.1": lambda request: request.send(reply("x", connection="close")),
+    "more than it announced": lambda request: request.send(reply("x") + b"y"),
+    "headers over the limit": lambda request: request.peer.write(
+        b"\0\x10\x6a\1\4"
+        + request.stream.to_bytes(4)
+        # One field of 4,000 bytes goes into HPACK's table, and is then named 195 times.
+        + (b"\x88\x40\1x\x7f\xa1\x1e" + b"a" * 4000 + b"\xbe" * 195)
+    ),
     "HTTP/1.1 required": reset(HTTP_1_1_REQUIRED),
     "GOAWAY with an error": lambda request: request.peer.go_away(0, PROTOCOL_ERROR),
 }
@@ -186,10 +196,10 @@ def test_one_request_at_a_time(one_lab, http2, option):
 
 
 def test_the_head_reads_as_http1(one_lab, http2):
-    site = http2({"/": reply("hi", x_odd="a\nforged: b", set_cookie=["a=hunter2", "b=2"])})
+    site = http2({"/": reply("hi", set_cookie=["a=hunter2", "b=2"])})
     printed = one_lab.run("tcpcrawl", "fetch", site.url, "--insecure").stdout
     assert printed.startswith("HTTP/1.1 200 OK\ncontent-type: text/html\n")
-    assert printed.endswith("x-odd: a forged: b\nset-cookie: a=hunter2\nset-cookie: b=2\n\nhi")
+    assert printed.endswith("\nset-cookie: a=hunter2\nset-cookie: b=2\n\nhi")
 
     told = crawl(one_lab, site, "--explain").stdout
     assert "$ exec 5<>/dev/tcp/127.0.0.1/" in told and "HTTP/2" in told

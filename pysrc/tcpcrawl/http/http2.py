@@ -1,26 +1,24 @@
-"""HTTP/2 on one connection: a stream for each request. jh2 does the frames and flow control."""
+"""HTTP/2 on one connection: a stream for each request.
+
+ngh2, which is libnghttp2, does the frames and flow control, and checks each reply's form.
+"""
 
 import math
-import re
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any
 
-import jh2.events as events
-from jh2.config import H2Configuration
-from jh2.connection import ConnectionState, H2Connection
-from jh2.errors import ErrorCodes
-from jh2.exceptions import H2Error
-from jh2.hyperframe.frame import RstStreamFrame, SettingsFrame
-from jh2.settings import SettingCodes, Settings
+import ngh2
+from ngh2 import ErrorCode, Setting
 
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.connection import Connection
 from tcpcrawl.http.exchange import NOT_ANSWERED, REPLY_ERRORS, Exchange, failure_for
 from tcpcrawl.http.origin import Origin
-from tcpcrawl.http.reply import MAX_HEAD, Head, MalformedReplyError
+from tcpcrawl.http.reply import MAX_HEAD, Head
 from tcpcrawl.http.watchdog import Watchdog
+from tcpcrawl.http.window import MOST_STREAMS
 from tcpcrawl.report.narrator import Narrator
 
 # Bytes that may be on their way to us. More is allowed as they are written to disk.
@@ -29,13 +27,19 @@ _CONNECTION_WINDOW = 16 << 20
 _DRAIN = 16 * 1024  # An unwanted body of one frame has been sent before a reset could arrive.
 _HTTP1_ONLY = {b"keep-alive", b"proxy-connection", b"te", b"upgrade"}
 _SIGNS_OF_A_BROKEN_PEER = (
-    *(ErrorCodes.PROTOCOL_ERROR, ErrorCodes.FLOW_CONTROL_ERROR, ErrorCodes.FRAME_SIZE_ERROR),
-    *(ErrorCodes.COMPRESSION_ERROR, ErrorCodes.INADEQUATE_SECURITY, ErrorCodes.HTTP_1_1_REQUIRED),
+    *(ErrorCode.PROTOCOL_ERROR, ErrorCode.FLOW_CONTROL_ERROR, ErrorCode.FRAME_SIZE_ERROR),
+    *(ErrorCode.COMPRESSION_ERROR, ErrorCode.INADEQUATE_SECURITY, ErrorCode.HTTP_1_1_REQUIRED),
 )
-_SETTINGS_ACK = SettingsFrame(0, flags=["ACK"]).serialize()
+_SETTINGS: dict[int, int] = {
+    Setting.ENABLE_PUSH: 0,
+    Setting.INITIAL_WINDOW_SIZE: _STREAM_WINDOW,
+    Setting.MAX_FRAME_SIZE: 1 << 17,
+    Setting.MAX_HEADER_LIST_SIZE: MAX_HEAD,
+}
+_SETTINGS_ACK = bytes.fromhex("000000 04 01 00000000")
 _ACK_SECONDS = 0.5
-_PHRASES = {status.value: status.phrase for status in HTTPStatus}
-_LINE_BREAKS = bytes.maketrans(b"\0\r\n", b"   ")
+_PHRASES = {status.value: status.phrase.encode() for status in HTTPStatus}
+_ReplyPart = ngh2.ResponseReceived | ngh2.DataReceived | ngh2.TrailersReceived
 
 
 class _Stream:
@@ -54,7 +58,10 @@ class Http2:
         self._connection = connection
         self._watchdog = watchdog
         self._narrator = narrator
-        self._frames = _Frames()
+        self._frames = ngh2.Connection(ngh2.Role.CLIENT)
+        self._frames.initiate_connection(_SETTINGS)
+        self._frames.set_local_window_size(_CONNECTION_WINDOW)
+        self._stated: dict[int, int] = {}  # The server's settings.
         self._unsent = b""
         self._opened_at = self._last_arrival = time.monotonic()
         self._uncounted = 0  # Bytes of any stream, since the oldest one last had some.
@@ -70,13 +77,11 @@ class Http2:
     def send(self, exchange: Exchange) -> None:
         if not self.waiting:
             self._watchdog.restart()
-        number = self._frames.get_next_available_stream_id()
         fields = _fields_of(exchange, self._origin.way.headers)
-        self._frames.send_headers(number, fields, end_stream=True)
-        self.waiting[number] = _Stream(exchange)
+        self.waiting[self._frames.send_request(fields, end_stream=True)] = _Stream(exchange)
 
     def flush(self) -> None:
-        self._unsent += self._frames.data_to_send()
+        self._advance(b"")
         # Sent by itself, this would make the next request wait for a round trip (Nagle's rule).
         if self._unsent != _SETTINGS_ACK or time.monotonic() > self._opened_at + _ACK_SECONDS:
             self._connection.send(self._unsent)
@@ -84,15 +89,7 @@ class Http2:
 
     def on_data(self, data: bytes) -> None:
         self._last_arrival = time.monotonic()
-        try:
-            news = self._frames.receive_data(data)
-        except (H2Error, AssertionError, ValueError):
-            self._fall_back()
-            return
-        for event in news:
-            if not self._connection.closed:
-                self._on_event(event)
-        self._close_if_done()
+        self._advance(data)
 
     def on_end(self, error: str) -> None:
         """One request takes the blame, so that a server that always hangs up is given up on."""
@@ -109,26 +106,44 @@ class Http2:
             self._fail(number, self._watchdog.silence)
         self._close_if_done()
 
-    def _on_event(self, event: Any) -> None:
+    def _advance(self, data: bytes) -> None:
+        """Some events come about only as frames are written, such as the end of a bad stream."""
+        if self._connection.closed:
+            return
+        try:
+            self._frames.receive_data(data)
+            self._unsent += self._frames.data_to_send()
+        except ngh2.NGH2Error:
+            self._fall_back()
+            return
+        for event in self._frames.events():
+            if not self._connection.closed:
+                self._on_event(event)
+        self._close_if_done()
+
+    def _on_event(self, event: ngh2.Event) -> None:
         match event:
-            case events.DataReceived():
+            case ngh2.DataReceived():
                 self._uncounted += len(event.data)
-                self._frames.acknowledge_received_data(
-                    event.flow_controlled_length, event.stream_id
-                )
                 self._on_reply_part(event)
-            case events.ResponseReceived() | events.StreamEnded():
+            case ngh2.ResponseReceived() | ngh2.TrailersReceived():
                 self._on_reply_part(event)
-            case events.StreamReset() if event.stream_id in self.waiting:
-                self._on_reset(event.stream_id, event.error_code)
-            case events.ConnectionTerminated():
+            case ngh2.StreamClosed():
+                self._on_stream_closed(event.stream_id, event.error_code)
+            case ngh2.GoAwayReceived():
                 self._on_goaway(event.last_stream_id, event.error_code)
-            case events.RemoteSettingsChanged():
-                self.capacity = self._origin.stream_limit = max(self._frames.stream_limit, 1)
-            case events.SettingsAcknowledged():  # This takes the server no work.
+            case ngh2.ConnectionClosed() if event.error_code:
+                self._fall_back()
+            case ngh2.ConnectionClosed():
+                self.on_end("")
+            case ngh2.SettingsReceived():
+                self._stated |= event.settings
+                limit = self._stated.get(Setting.MAX_CONCURRENT_STREAMS, MOST_STREAMS)
+                self.capacity = self._origin.stream_limit = max(limit, 1)
+            case ngh2.SettingsAcknowledged():  # This takes the server no work.
                 self._origin.window.time_round_trip(self._last_arrival - self._opened_at)
 
-    def _on_reply_part(self, event: Any) -> None:
+    def _on_reply_part(self, event: _ReplyPart) -> None:
         number = event.stream_id
         if not (stream := self.waiting.get(number)):
             return
@@ -142,18 +157,19 @@ class Http2:
         except REPLY_ERRORS as error:
             self._fail(number, failure_for(error))
 
-    def _has_all_it_needs(self, exchange: Exchange, event: Any) -> bool:
+    def _has_all_it_needs(self, exchange: Exchange, event: _ReplyPart) -> bool:
         match event:
-            case events.DataReceived():
+            case ngh2.DataReceived():
                 had_wanted_body = exchange.wants_body
                 exchange.on_body(event.data)
-                return had_wanted_body and not exchange.wants_body
-            case events.ResponseReceived():
+                return event.end_stream or (had_wanted_body and not exchange.wants_body)
+            case ngh2.ResponseReceived():
                 head = _head_of(event.headers, exchange.request.method)
                 if self._narrator:
                     self._narrator.on_reply(head.source)
                 exchange.on_head(head)
-                return not exchange.wants_body and (head.length is None or head.length > _DRAIN)
+                is_dear = head.length is None or head.length > _DRAIN
+                return event.end_stream or (is_dear and not exchange.wants_body)
         return True
 
     def _finish(self, number: int, stream: _Stream) -> None:
@@ -167,10 +183,12 @@ class Http2:
             self._has_answered = self._origin.has_answered = True
             self._connection.keep_tls_session()
 
-    def _on_reset(self, number: int, code: int) -> None:
+    def _on_stream_closed(self, number: int, code: int) -> None:
+        if number not in self.waiting:
+            return
         if code in _SIGNS_OF_A_BROKEN_PEER:
             self._fall_back()
-        elif code == ErrorCodes.REFUSED_STREAM and len(self.waiting) > 1:
+        elif code == ErrorCode.REFUSED_STREAM and len(self.waiting) > 1:
             self._fail(number, NOT_ANSWERED)
             self.capacity = min(self.capacity, len(self.waiting))
         else:
@@ -194,7 +212,8 @@ class Http2:
     def _forget(self, number: int) -> _Stream:
         if number == next(iter(self.waiting)):
             self._watchdog.restart()
-        self._frames.cancel(number)
+        with suppress(ngh2.ConnectionStateError):  # The connection has ended.
+            self._frames.reset_stream(number)  # Nothing is sent for a stream that has ended.
         return self.waiting.pop(number)
 
     def _fall_back(self) -> None:
@@ -215,57 +234,6 @@ class Http2:
             stream.exchange.fail(NOT_ANSWERED)
 
 
-class _Frames(H2Connection):  # type: ignore[misc]
-    """A client's side of the protocol, with its preface ready to send."""
-
-    def __init__(self) -> None:
-        # Requests are of our own making, and replies are read as leniently as over HTTP/1.1.
-        checks = (
-            "validate_outbound",
-            "normalize_outbound",
-            "validate_inbound",
-            "normalize_inbound",
-        )
-        super().__init__(H2Configuration(**{f"{check}_headers": False for check in checks}))
-        wishes = {
-            SettingCodes.ENABLE_PUSH: 0,
-            SettingCodes.INITIAL_WINDOW_SIZE: _STREAM_WINDOW,
-            SettingCodes.MAX_HEADER_LIST_SIZE: MAX_HEAD,
-        }
-        self.local_settings = Settings(client=True, initial_values=wishes)
-        self.initiate_connection()
-        self.increment_flow_control_window(_CONNECTION_WINDOW)
-
-    @property
-    def stream_limit(self) -> int:
-        return int(self.remote_settings.max_concurrent_streams)
-
-    @property
-    def open_outbound_streams(self) -> int:
-        """jh2 would count them all anew for each request. Http2 keeps to the limit itself."""
-        if self.highest_outbound_stream_id % 128 == 1:
-            self._open_streams(1)  # This also drops the closed ones.
-        return -1
-
-    def cancel(self, number: int) -> None:
-        if (stream := self.streams.get(number)) and stream.open:
-            with suppress(H2Error):  # The connection has failed.
-                self.reset_stream(number, ErrorCodes.CANCEL)
-
-    def _handle_data_on_closed_stream(self, *details: Any) -> Any:
-        """jh2 resets the stream again for each frame that was on its way: a flood, to a server."""
-        frames, news = super()._handle_data_on_closed_stream(*details)
-        return [frame for frame in frames if not isinstance(frame, RstStreamFrame)], news
-
-    def _receive_goaway_frame(self, frame: Any) -> Any:
-        """jh2 takes GOAWAY for the end, but replies may follow it (RFC 9113, 6.8)."""
-        unsent = self.data_to_send()
-        result = super()._receive_goaway_frame(frame)
-        self.state_machine.state = ConnectionState.CLIENT_OPEN
-        self._data_to_send += unsent
-        return result
-
-
 def _fields_of(exchange: Exchange, common_headers: str) -> list[tuple[bytes, bytes]]:
     request = exchange.request
     lines = f"{request.headers}{exchange.range_headers}{common_headers}".encode("latin-1")
@@ -280,21 +248,15 @@ def _fields_of(exchange: Exchange, common_headers: str) -> list[tuple[bytes, byt
     ]
 
 
-def _head_of(fields: list[tuple[bytes, bytes]], method: str) -> Head:
+def _head_of(fields: Sequence[ngh2.Header], method: str) -> Head:
     """Its source is worded as HTTP/1.1 would, which is what readers of a WARC file expect."""
+    status, lines = int(fields[0][1]), b"".join([b"%s: %s\r\n" % field for field in fields[1:]])
     headers: dict[str, str] = {}
-    lines = []
-    for raw_name, raw_value in fields:
-        name = raw_name.translate(_LINE_BREAKS).decode("latin-1").lower()
-        value = raw_value.translate(_LINE_BREAKS).decode("latin-1").strip()
+    for line in lines.decode("latin-1").split("\r\n")[:-1]:
+        name, _, value = line.partition(": ")
         headers[name] = f"{headers[name]}\n{value}" if name in headers else value
-        if not name.startswith(":"):
-            lines.append(f"{name}: {value}\r\n")
-    if not re.fullmatch("[2-9][0-9][0-9]", stated := headers.pop(":status", "")):
-        raise MalformedReplyError("malformed reply: no status")
-    status, size = int(stated), headers.get("content-length", "")
-    length = int(size) if size.isdecimal() else None
+    length = int(headers["content-length"]) if "content-length" in headers else None
     if method == "HEAD" or status in (204, 304):
         length = 0
-    source = f"HTTP/1.1 {status} {_PHRASES.get(status, '')}\r\n{''.join(lines)}\r\n"
-    return Head(status, headers, True, length, source.encode("latin-1"))
+    source = b"HTTP/1.1 %d %s\r\n%s\r\n" % (status, _PHRASES.get(status, b""), lines)
+    return Head(status, headers, True, length, source)
