@@ -91,8 +91,8 @@ function is_ordinary_tag() {
   return /^\/?[a-zA-Z]/ && $1 !~ /=[ \t\n\f\r]*("[^"]*|'[^']*)$/ &&
          tolower($1) !~ /^(\/?body|script|style|textarea|title|xmp)/
 }
-function remember(row) {
-  if (++total_seen % 10000 == 0) { split("", seen); split("", has_no_row); split("", places) }
-  seen[$1] = row
+function remember(name, table, key, value) {
+  if (++total_in[name] % 10000 == 0) split("", table)  # A large table would be slow.
+  table[key] = value
   return 1
 }

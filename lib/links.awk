@@ -10,36 +10,46 @@ BEGIN {
 { bytes_read += length($0) }
 
 # Only for speed: a tag that was seen before has the same row again, which is mostly none.
-$1 in has_no_row && NF > 1 { next }
-NF > 1 && FNR > 1 && ($1 in seen || learn_by_shape() || learn_tag()) {
-  if (seen[$1] == "") has_no_row[$1] = 1
-  else                print offset() seen[$1]
+substr($0, 1, index($0, ">")) in has_no_row { next }
+FNR > 1 && (markup = substr($0, 1, index($0, ">"))) != "" && knows_row() {
+  if (known_row == "") remember("no row", has_no_row, markup)
+  else                 print offset() known_row
   next
 }
-function learn_tag() { if (is_ordinary_tag()) { read_markup(); return remember(row()) } }
+function knows_row() {
+  if (markup in seen)        { known_row = seen[markup]; return 1 }
+  if (row_by_shape(markup))  return 1
+  if (!is_ordinary_tag())    return 0
+  if (!row_by_shape(with_quotes(markup))) { read_markup(); known_row = row() }
+  return known_row == "" || remember("rows", seen, markup, known_row)
+}
 
-# Only for speed: cut at its quotes, <a id="x" href="y"> has its values in part[2] and part[4].
-# The rest is its shape, `a id=> href=>`. All tags of one shape have their values in the same parts.
-function learn_by_shape(    part, total, shape, i, place, fields) {
-  total = split($1, part, index($1, "\"") ? "\"" : "'")
-  if (total % 2 == 0 || length($1) > LONGEST) return 0
-  if (index($1, "\t") || index($1, "\n") || index($1, "\r")) return 0
+# Only for speed: cut at its quotes, <a class="x" href="y"> has its values in part[2] and part[4].
+# The rest is its shape, `a class=> href=>>`. Tags of one shape have the wanted value in one place.
+function row_by_shape(markup,    total, shape, i) {
+  if (index(markup, "\t") || index(markup, "\n") || index(markup, "\r")) return 0
+  total = split(markup, part, index(markup, "\"") ? "\"" : "'")
   shape = part[1]
   for (i = 3; i <= total; i += 2) shape = shape ">" part[i]
-  if (!(shape in places)) places[shape] = places_in(shape)
-  total = split(places[shape], place, " ")
-  for (i = 2; i < total; i += 2) fields = fields "\t" place[i] "=" part[place[i + 1] + 0]
-  return total && remember(fields == "" ? "" : "\t" place[1] fields)
+  if (total % 2 == 0 || !(shape in places || learn_shape(shape))) return 0
+  known_row = row_start[shape] part[places[shape]]
+  return length(markup) <= LONGEST
 }
-function places_in(shape,    names, total, i, before, found) {  # Gives "a href 4", or "" if unsure.
-  found = tag = substr(shape, 1, index(shape, " ") - 1)
-  if (shape !~ /^[a-z][a-z0-9]*( +[a-z-]+=>)+ *\/?$/ || tag ~ RAW || tag in always_wanted) return ""
+function learn_shape(shape,    names, total, i, before, place) {
+  if (shape !~ /^[a-z][a-z0-9]*( +[a-z-]+=>)+ *\/?>$/) return 0
+  if ((tag = substr(shape, 1, index(shape, " ") - 1)) ~ RAW || tag in always_wanted) return 0
   total = split(names_wanted[tag] names_wanted["*"], names, " ")
   for (i = 1; i <= total; i++) {
-    before = substr(shape, 1, index(shape, " " names[i] "="))
-    if (before != "") found = found " " names[i] " " (2 + 2 * gsub(/>/, "", before))
+    if ((before = substr(shape, 1, index(shape, " " names[i] "="))) == "") continue
+    if (place) return 0  # It has two wanted values.
+    place = 2 + 2 * gsub(/>/, "", before); row_start[shape] = "\t" tag "\t" names[i] "="
   }
-  return found
+  return remember("shapes", places, shape, place + 0)
+}
+function with_quotes(markup,    quote) {  # From href=y to href='y'. No piece holds a "<".
+  quote = index(markup, "\"") ? "\"" : "'"
+  gsub(/=[^ \t\n\f\r"'>]+/, "<&" quote, markup); gsub(/<=/, "=" quote, markup)
+  return markup
 }
 
 FNR > 1        { print_rows(offset()) }

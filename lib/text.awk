@@ -1,7 +1,7 @@
 # text.awk: the text between <body> and </body>. Runs after html.awk; see text.sh.
 
 # Only for speed: after an ordinary tag, the text is simply what follows the ">".
-NF == 2 && in_body && ($1 in seen || is_ordinary_tag() && remember()) {
+NF == 2 && in_body && ($1 in seen || is_ordinary_tag() && remember("tags", seen, $1)) {
   if ($2 != "") print $2
   next
 }

@@ -27,6 +27,25 @@ def test_page_stages(step, tmp_path):
 
 
 @pytest.mark.parametrize("awk", AWKS)
+def test_tags_that_are_nearly_of_one_shape(awk, tmp_path):
+    """links.awk takes a short cut for tags that differ only in their values."""
+    generator = random.Random(5)
+    pieces = [*"\"'=/ \n", '""', "x", "?a=b", " id=", " href=", " k="]
+
+    def attribute():
+        quote = generator.choice(['"', '"', "'", ""])
+        value = "".join(generator.choices(pieces, k=generator.randrange(4)))
+        return f" {generator.choice(['id', 'href', 'k'])}={quote}{value}{quote}"
+
+    paths = [tmp_path / str(number) for number in range(10_000)]
+    for path in paths:
+        tag = "".join(attribute() for _ in range(generator.randrange(1, 4)))
+        path.write_text(f'<a{tag}>text<a href="next">')
+    step = ("links", "a.href", "*.id")
+    assert_script_gives(twin_outputs(step, paths), step, paths, awk)
+
+
+@pytest.mark.parametrize("awk", AWKS)
 def test_word_stages(awk):
     generator = random.Random(2)
     noise = bytes(generator.choices(range(1, 256), k=20000))
