@@ -12,7 +12,6 @@ from tcpcrawl.check.baseline import held_against, read_baseline
 from tcpcrawl.check.folder import likely_root
 from tcpcrawl.check.formats import FORMATS, View, format_for, summary
 from tcpcrawl.check.gate import Gate, gate_from
-from tcpcrawl.check.job import check
 from tcpcrawl.check.order import Order
 from tcpcrawl.check.report import Report
 from tcpcrawl.cli import start, walk
@@ -137,7 +136,7 @@ def _report(
 
                 report = check_remotely(broker, order, console)
             else:
-                report = check_here(order, secrets, options.engine, broker, console)
+                report = _check_here(order, secrets, options.engine, broker, console)
         if baseline:
             report = held_against(report, baseline)
         if "accept" in options:
@@ -156,7 +155,7 @@ def _report(
         raise CommandError("; ".join(objections))
 
 
-def check_here(
+def _check_here(
     order: Order,
     secrets: Secrets,
     engine_name: str,
@@ -165,7 +164,10 @@ def check_here(
 ) -> Report:
     with open_shell() as shell:
         engine = engine_named(engine_name, shell)
-        with walk.open_fetcher(broker, order.settings, engine, console) as fetcher:
+        ahead = 0 if order.folder else 1
+        with walk.open_fetcher(broker, order.settings, engine, console, None, ahead) as fetcher:
+            from tcpcrawl.check.job import check  # It loads while the connection opens.
+
             return check(order, secrets, fetcher, shell, console.show_progress, console.aside)
 
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from tcpcrawl.cli import saving, start, walk
 from tcpcrawl.cli.parser import Parser
-from tcpcrawl.download.crawler import Crawler
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.store.workspace import Workspace
 
 _DESCRIPTION = """\
@@ -51,4 +51,10 @@ def run(options: Namespace, program: str) -> None:
     if "DEPTH" in given:
         chosen["depth"] = start.parse_depth(given["DEPTH"])
     workspace = Workspace(options.dir)
-    saving.run(Crawler, options, program, workspace, {"command": "crawler"}, chosen, secrets)
+    saving.run(_crawl, options, program, workspace, {"command": "crawler"}, chosen, secrets)
+
+
+def _crawl(context: JobContext) -> None:
+    from tcpcrawl.download.crawler import Crawler
+
+    Crawler(context).run()

@@ -6,8 +6,8 @@ from functools import partial
 
 from tcpcrawl.cli import keywords, saving, start, values, walk
 from tcpcrawl.cli.parser import Parser
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.errors import UsageError
-from tcpcrawl.focus.job import Focus
 from tcpcrawl.focus.options import FocusOptions
 from tcpcrawl.store.workspace import Workspace
 
@@ -134,7 +134,13 @@ def run(options: Namespace, program: str) -> None:
     }
     if "ranks" in options:
         chosen["job_options"]["keywords"] = dict(options.ranks)
-    saving.run(Focus, options, program, Workspace(options.dir), _DEFAULTS, chosen, secrets)
+    saving.run(_focus, options, program, Workspace(options.dir), _DEFAULTS, chosen, secrets)
+
+
+def _focus(context: JobContext) -> None:
+    from tcpcrawl.focus.job import Focus
+
+    Focus(context).run()
 
 
 def _names(text: str) -> list[str]:

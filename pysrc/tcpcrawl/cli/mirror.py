@@ -6,10 +6,8 @@ from importlib.util import find_spec
 
 from tcpcrawl.cli import saving, walk
 from tcpcrawl.cli.parser import Parser
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.errors import CommandError, UsageError
-from tcpcrawl.mirror.job import Mirror
-from tcpcrawl.mirror.journal import undo
-from tcpcrawl.mirror.summary import some_of
 from tcpcrawl.report.console import Console
 from tcpcrawl.store.catalog import State, open_catalog
 from tcpcrawl.store.workspace import Workspace
@@ -87,10 +85,19 @@ def run(options: Namespace, program: str) -> None:
     }
     chosen["job_options"]["force"] = options.force  # A resumed run does not inherit it.
     workspace = Workspace(folder, for_mirror=True)
-    saving.run(Mirror, options, program, workspace, _DEFAULTS, chosen, secrets)
+    saving.run(_mirror, options, program, workspace, _DEFAULTS, chosen, secrets)
+
+
+def _mirror(context: JobContext) -> None:
+    from tcpcrawl.mirror.job import Mirror
+
+    Mirror(context).run()
 
 
 def _undo(workspace: Workspace, console: Console) -> None:
+    from tcpcrawl.mirror.journal import undo
+    from tcpcrawl.mirror.summary import some_of
+
     assert workspace.mirror
     path = workspace.existing_catalog()
     with workspace.locked(), open_catalog(path, to_write=True) as catalog:

@@ -8,15 +8,17 @@ from typing import Any
 from tcpcrawl.cli import walk
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.crawl.settings import Secrets, Settings
-from tcpcrawl.download.job import Job, JobContext
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.engines import engine_named
 from tcpcrawl.errors import CommandError, InterruptedCrawlError, UsageError
 from tcpcrawl.report.console import Console
 from tcpcrawl.report.narrator import Narrator
 from tcpcrawl.shell import open_shell
-from tcpcrawl.store.catalog import State, open_catalog
+from tcpcrawl.store.catalog import Catalog, State, open_catalog
 from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.trap import trap
+
+_PAGES_PER_CONNECTION = 200
 
 
 def add_options(parser: Parser) -> None:
@@ -29,7 +31,7 @@ def add_options(parser: Parser) -> None:
 
 
 def run(
-    make_job: Callable[[JobContext], Job],
+    run_job: Callable[[JobContext], None],
     options: Namespace,
     program: str,
     workspace: Workspace,
@@ -37,7 +39,10 @@ def run(
     chosen: dict[str, Any],
     secrets: Secrets,
 ) -> None:
-    """`chosen` goes before the settings of a resumed run, and those before `defaults`."""
+    """`chosen` goes before the settings of a resumed run, and those before `defaults`.
+
+    `run_job` should import its job itself, so that the code loads while the connection opens.
+    """
     console = Console(options.quiet, options.verbose or options.explain)
     narrator = Narrator(console, [name for name, _ in secrets.headers]) if options.explain else None
     earlier = _unfinished(workspace) if options.resume else None
@@ -67,19 +72,29 @@ def run(
                 engine_named(options.engine, shell),
                 console,
                 narrator,
+                _connections_ahead(settings, catalog),
             ) as fetcher,
         ):
             resume = bool(earlier)
-            make_job(
+            run_job(
                 JobContext(
                     settings, secrets, resume, workspace, catalog, shell, fetcher, console, narrator
                 )
-            ).run()
+            )
     except InterruptedCrawlError as error:
         raise CommandError(f"{error}; {to_resume}") from None
     except OSError as error:
         error.filename = error.filename or workspace.root  # A failed write names no file.
         raise
+
+
+def _connections_ahead(settings: Settings, catalog: Catalog) -> int:
+    """An update asks for many pages at once, and a TLS handshake takes longer than they do."""
+    last = catalog.run()
+    is_update = last and last.settings == settings.as_json()
+    if is_update and settings.start.startswith("https:") and not any(settings.delay):
+        return 1 + catalog.total_files() // _PAGES_PER_CONNECTION
+    return 1
 
 
 def _unfinished(workspace: Workspace) -> Settings | None:

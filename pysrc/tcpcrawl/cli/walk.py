@@ -4,6 +4,7 @@ from argparse import SUPPRESS, Namespace
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from tcpcrawl import urls
 from tcpcrawl.cli import start, values
 from tcpcrawl.cli.parser import Parser
 from tcpcrawl.crawl.settings import Secrets, Settings
@@ -143,7 +144,9 @@ def open_fetcher(
     engine: Engine,
     console: Console,
     narrator: Narrator | None = None,
+    connections_ahead: int = 0,
 ) -> AbstractContextManager[Fetcher]:
+    """`connections_ahead` are opened to the start URL's origin now, ahead of any request."""
     if broker is not None:
         if narrator:
             raise UsageError("--explain and --broker do not go together")
@@ -152,4 +155,7 @@ def open_fetcher(
         return open_coordinator(broker, settings, engine, console)
     router = Router(settings.ca_file, settings.verify)
     connections = 1 if narrator else settings.connections
-    return nullcontext(LocalFetcher(engine, router, connections, settings.timeout, narrator))
+    fetcher = LocalFetcher(engine, router, connections, settings.timeout, narrator)
+    if connections_ahead and not (narrator or settings.window):
+        fetcher.connect_ahead(urls.parse(settings.start), connections_ahead)
+    return nullcontext(fetcher)

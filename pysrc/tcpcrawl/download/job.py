@@ -4,26 +4,21 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.bfs import Walk
 from tcpcrawl.crawl.frontier import Frontier
 from tcpcrawl.crawl.policy import Log
 from tcpcrawl.crawl.redirects import MOVED_FOR_GOOD
-from tcpcrawl.crawl.settings import Secrets, Settings
 from tcpcrawl.crawl.web import Web
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.errors import CommandError, InterruptedCrawlError
 from tcpcrawl.failures import BY_CHOICE, Cause
-from tcpcrawl.http.messages import Fetcher
-from tcpcrawl.report.console import Console
-from tcpcrawl.report.narrator import Narrator
-from tcpcrawl.shell import Shell, remove_scratch
+from tcpcrawl.shell import remove_scratch
 from tcpcrawl.store.catalog import (
     GONE,
-    Catalog,
     CrawlRun,
     Outcome,
     SavedFile,
@@ -32,24 +27,9 @@ from tcpcrawl.store.catalog import (
     VisitRecord,
 )
 from tcpcrawl.store.inbox import Inbox
-from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.trap import trap
 
 _LOOK_EVERY = 0.15  # Seconds between looks at the inbox, and between progress lines.
-
-
-class JobContext(NamedTuple):
-    """All that the command line sets up for a job."""
-
-    settings: Settings
-    secrets: Secrets
-    resume: bool
-    workspace: Workspace
-    catalog: Catalog
-    shell: Shell
-    fetcher: Fetcher
-    console: Console
-    narrator: Narrator | None
 
 
 class Job(ABC):

@@ -33,6 +33,7 @@ class Updates:
         self._asked: set[str] | None = None  # Kept only while more is to be asked ahead.
         self._room: Future[None] = Future()
         self._held: dict[str, Future[bool]] = {}  # Until the start page has been answered.
+        self._first: list[Future[Page | None]] = []  # Those that are not held.
         self._site_is_there: bool | None = None
         self._cookies_sent: dict[str, int] = {}  # For early replies other than 304.
 
@@ -52,11 +53,17 @@ class Updates:
         advance(self._run_ahead(requests, self._asked))
 
     def on_start_page(self, page: Page) -> None:
-        if self._site_is_there is None and not page.location:
-            self._site_is_there = page.is_ok
+        if not page.location:
+            advance(self._release(page.is_ok))
+
+    async def _release(self, site_is_there: bool) -> None:
+        for page in self._first:  # Or the time that this takes would count as the server's.
+            await page
+        if self._site_is_there is None:
+            self._site_is_there = site_is_there
             held, self._held = self._held, {}
             for may_go in held.values():
-                may_go.set(page.is_ok)
+                may_go.set(site_is_there)
 
     async def _early_page(self, request: Request) -> Page | None:
         key = request.url.key
@@ -92,6 +99,8 @@ class Updates:
         copy = intact and started(self._web.extract(self._copies.as_page(intact, request)))
         page = started(self._get_early(request._replace(is_early=True), intact, copy, is_held))
         self._early[request.url.key] = _Early(request, copy, page)
+        if not is_held:
+            self._first.append(page)
 
     async def _get_early(
         self, request: Request, intact: SavedFile | None, copy: Future[Page] | None, is_held: bool

@@ -1,7 +1,7 @@
 """One run of `tcpcrawl focus`: the crawler's job, with a frontier and a policy of its own."""
 
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.download.crawler import Crawler
-from tcpcrawl.download.job import JobContext
 from tcpcrawl.focus.policy import SeekKeywords
 from tcpcrawl.wording import counted
 

@@ -6,9 +6,9 @@ import sys
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import Links, Log, record_of
 from tcpcrawl.crawl.web import Web
+from tcpcrawl.download.context import JobContext
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.download.index_pages import other_url_of
-from tcpcrawl.download.job import JobContext
 from tcpcrawl.download.policy import SavePages
 from tcpcrawl.focus.finds import Finds
 from tcpcrawl.focus.keywords import Keywords

@@ -3,6 +3,7 @@
 import resource
 import selectors
 import time
+from collections.abc import Callable
 from functools import partial
 
 from tcpcrawl.engines.base import Engine
@@ -80,18 +81,27 @@ class LocalFetcher:
 
     def submit(self, ticket: int, request: Request, lane: str = "") -> None:
         url = request.url
-        expiry, failure = self._failures.get(url.origin, (0, None))
-        if url.origin in self._origins:
+        if origin := self._origins.get(url.origin):
             deliver, resend = partial(self.extract, ticket), partial(self._resume_later, lane)
-            self._send(Exchange(request, self._engine.shell, deliver, resend), lane)
-        elif expiry > time.monotonic():
-            self._ready.append((ticket, Page(request, failure=failure)))
+            self._send(Exchange(request, self._engine.shell, deliver, resend), origin, lane)
+        elif (lost := self._failures.get(url.origin)) and lost[0] > time.monotonic():
+            self._ready.append((ticket, Page(request, failure=lost[1])))
         else:
-            self._being_found.add(url.host)
-            on_addresses = partial(self._on_addresses, ticket, request, lane)
-            self._lookups.start(self._router.name_to_find(url), on_addresses)
+            self._find(url, then=partial(self.submit, ticket, request, lane))
         if request.rows:
             self._reader_for(request)  # It starts up while the first page is on its way.
+
+    def connect_ahead(self, url: Url, connections: int) -> None:
+        """Before the first request, so that handshakes go on while the caller sets itself up."""
+
+        def connect() -> None:
+            if origin := self._origins.get(url.origin):
+                for _ in range(min(connections, self._max_connections, self._spare())):
+                    self._connect(origin, url.host)
+
+        self._find(url, then=connect)
+        if url.scheme == "https":  # TLS can begin once the script has connected.
+            serve_pipes(self._selector, _LULL)
 
     def warm_up(self, url: Url) -> None:
         origin, sessions = self._origins.get(url.origin), self._sessions.get(url.host, [])
@@ -139,10 +149,13 @@ class LocalFetcher:
         ready, self._ready = self._ready, []
         return ready
 
+    def _find(self, url: Url, then: Callable[[], None]) -> None:
+        self._being_found.add(url.host)
+        self._lookups.start(self._router.name_to_find(url), partial(self._on_addresses, url, then))
+
     def _on_addresses(
-        self, ticket: int, request: Request, lane: str, addresses: list[str] | None
+        self, url: Url, then: Callable[[], None], addresses: list[str] | None
     ) -> None:
-        url = request.url
         self._being_found.remove(url.host)
         way = self._router.way_to(url, addresses)
         if isinstance(way, Failure):
@@ -150,7 +163,7 @@ class LocalFetcher:
         else:
             self._origins[url.origin] = Origin(way)
         self._forget_closed()  # This may be the middle of a poll.
-        self.submit(ticket, request, lane)
+        then()
 
     def _resume_later(self, lane: str, exchange: Exchange) -> None:
         self._resumed.append((lane, exchange))
@@ -159,13 +172,13 @@ class LocalFetcher:
         resumed, self._resumed = self._resumed, []
         for lane, exchange in resumed:
             if self.has_room(exchange.request, lane):
-                self._send(exchange, lane)
+                self._send(exchange, self._origins[exchange.request.url.origin], lane)
             else:
                 self._resume_later(lane, exchange)
 
-    def _send(self, exchange: Exchange, lane: str) -> None:
+    def _send(self, exchange: Exchange, origin: Origin, lane: str) -> None:
         url = exchange.request.url
-        origin, lane = self._origins[url.origin], lane or url.host
+        lane = lane or url.host
         session = self._session_for(exchange.request, origin, lane)
         session.add(exchange)
         self._busy.add(session)

@@ -4,7 +4,8 @@ from contextlib import ExitStack
 from itertools import chain
 
 from tcpcrawl.crawl.redirects import chain_from
-from tcpcrawl.download.job import Job, JobContext
+from tcpcrawl.download.context import JobContext
+from tcpcrawl.download.job import Job
 from tcpcrawl.errors import CommandError, InterruptedCrawlError
 from tcpcrawl.failures import Cause
 from tcpcrawl.mirror.fetched import FetchedFiles

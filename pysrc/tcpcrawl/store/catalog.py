@@ -166,6 +166,9 @@ class Catalog:
     def files(self) -> Iterator[SavedFile]:
         return map(SavedFile._make, self.database.execute("SELECT * FROM files"))
 
+    def total_files(self) -> int:
+        return int(self.database.execute("SELECT count(*) FROM files").fetchone()[0])
+
     def keys_saved_in_this_run(self) -> Iterator[str]:
         query = "SELECT key FROM files JOIN visits USING (key) WHERE outcome IN (?,?,?)"
         return (key for (key,) in self.database.execute(query, SAVED))
