@@ -53,12 +53,17 @@ class RuleIndex:
         if target == "/robots.txt":
             return True
         path = _START + _unescaped(target) + _END
-        keys = {key for size in self._key_sizes for key in _substrings(path, size)}
-        rules = [rule for key in self._by_key.keys() & keys for rule in self._by_key[key]]
+        rules = [rule for key in self._keys_in(path) for rule in self._by_key[key]]
         if len(rules) > most_tries:
             return None
         matching = [rule for rule in rules if rule.matches(path)]
         return not matching or max(matching).allows
+
+    def _keys_in(self, path: str) -> Iterable[str]:
+        if len(self._by_key) < len(path):
+            return [key for key in self._by_key if key in path]
+        parts = {part for size in self._key_sizes for part in _substrings(path, size)}
+        return self._by_key.keys() & parts
 
 
 class RobotsFile(NamedTuple):

@@ -13,7 +13,7 @@ from tcpcrawl.crawl.tasks import Future, advance
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
 from tcpcrawl.http.messages import Page
 from tcpcrawl.page.references import decode_attribute
-from tcpcrawl.page.rows import tags_named
+from tcpcrawl.page.rows import contents_of_metas
 from tcpcrawl.stages.decode import decode
 from tcpcrawl.urls import Url
 
@@ -103,11 +103,7 @@ def _rules_from(page: Page, asked: Url) -> Rules:
 
 def marks_of(page: Page) -> set[str]:
     """Which of "nofollow" and "noindex" the page's meta tags and X-Robots-Tag hold for us."""
-    lists = [
-        decode_attribute(meta.fields.get("content", ""))
-        for meta in tags_named("meta", page.rows.text)
-        if meta.fields.get("name", "").strip().lower() in ("robots", AGENT)
-    ]
+    lists = list(map(decode_attribute, contents_of_metas(("robots", AGENT), page.rows.text)))
     if not lists and not page.headers.get("x-robots-tag"):
         return set()
     for line in page.headers.get("x-robots-tag", "").lower().splitlines():

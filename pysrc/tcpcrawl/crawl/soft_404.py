@@ -26,6 +26,11 @@ class Soft404:
         self._probe = self._probe or started(self._ask(self._web.scope.start))
         return self._probe
 
+    @property
+    def is_ruled_out(self) -> bool:
+        """The site has been seen to answer a made-up URL with a proper error."""
+        return bool(self._probe and self._probe.is_done and not (self._page or self._redirect))
+
     async def _ask(self, site: Url) -> None:
         made_up = f"no-such-page-{os.urandom(6).hex()}"
         url = urls.resolve(str(site), made_up)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from tcpcrawl.engines.rows import Rows
@@ -74,8 +75,13 @@ class Page(NamedTuple):
 
 
 def media_type(headers: Mapping[str, str], url: Url) -> str:
-    given = headers.get("content-type", "").rpartition("\n")[2].partition(";")[0].strip().lower()
+    given = _type_in(headers.get("content-type", ""))
     return given or ("text/html" if url.path.lower().endswith(("/", ".html", ".htm")) else "")
+
+
+@lru_cache(maxsize=64)
+def _type_in(content_type: str) -> str:
+    return content_type.rpartition("\n")[2].partition(";")[0].strip().lower()
 
 
 def timestamp_of(date: str) -> float | None:

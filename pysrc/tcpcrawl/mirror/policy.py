@@ -30,7 +30,10 @@ from tcpcrawl.store.workspace import Workspace
 from tcpcrawl.urls import Url
 
 # Each starts with plain letters or digits, which re finds much sooner than one of several choices.
-_SORRY = (rb"not found", rb"404(?<!\w404)\b", rb"sorry", rb"no such page", rb"n.t exist")
+_SORRY = [
+    re.compile(words).search
+    for words in (b"not found", rb"404(?<!\w404)\b", b"sorry", b"no such page", b"n.t exist")
+]
 
 
 class MirrorCopies(Copies):
@@ -113,6 +116,8 @@ class CopySite(SavePages):
         )
         if had and is_login_form(page) and not is_login_form(had):
             return page._replace(failure=LOGIN_FORM)
+        if self._soft_404.is_ruled_out:
+            return page
         # A new page is doubted only if it says so: some sites have one page for all URLs.
         is_doubtful = page.media_type in HTML_TYPES and (had or _says_sorry(page))
         is_own = page.request.url.host in self._web.scope.hosts
@@ -138,7 +143,7 @@ class CopySite(SavePages):
 
 def _says_sorry(page: Page) -> bool:
     start = start_of(page, 4096).lower()
-    return any(re.search(words, start) for words in _SORRY)
+    return any(search(start) for search in _SORRY)
 
 
 def _is_retryable(page: Page) -> bool:

@@ -84,9 +84,17 @@ def tag_in(row: str) -> Tag:
     return Tag(name, dict(field.partition("=")[::2] for field in fields))
 
 
-def tags_named(name: str, rows: str) -> Iterator[Tag]:
-    for start in _find_all(f"\t{name}\t", rows):
-        yield tag_in(rows[start + 1 : rows.index("\n", start)])
+def tags_named(name: str, rows: str) -> list[Tag]:
+    tags, end = [], 0
+    while (start := rows.find(f"\t{name}\t", end)) >= 0:
+        end = rows.index("\n", start)
+        tags.append(tag_in(rows[start + 1 : end]))
+    return tags
+
+
+def contents_of_metas(names: Collection[str], rows: str) -> list[str]:
+    metas = tags_named("meta", rows)
+    return [meta.fields.get("content", "") for meta in metas if meta.value("name") in names]
 
 
 def ids(rows: str) -> list[str]:
@@ -95,8 +103,10 @@ def ids(rows: str) -> list[str]:
 
 
 def base_in(rows: str) -> str | None:
-    hrefs = (tag.fields.get("href") for tag in tags_named("base", rows))
-    return next((href for href in hrefs if href is not None), None)
+    for tag in tags_named("base", rows):
+        if "href" in tag.fields:
+            return tag.fields["href"]
+    return None
 
 
 def outside_templates(rows: str) -> str:

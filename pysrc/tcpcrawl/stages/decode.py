@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 
+@lru_cache(maxsize=64)
 def charset_in(content_type: str) -> str | None:
     found = "=" in content_type and re.search(
         r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.IGNORECASE
@@ -20,11 +22,18 @@ def charset_of(page: bytes, http_charset: str | None = None) -> str:
 
 def declared_charset(page: bytes, http_charset: str | None = None) -> str | None:
     """A page nearly always says it at the top, which spares parsing the rest."""
-    import turbohtml
     import webencodings
 
-    label = http_charset if http_charset and webencodings.lookup(http_charset) else None
-    document = turbohtml.parse(page[:1024], encoding=label)
+    if http_charset and webencodings.lookup(http_charset):
+        return _charset_at(page[:3], http_charset)  # Only a byte order mark outranks it.
+    return _charset_at(page[:1024], None)
+
+
+@lru_cache(maxsize=64)
+def _charset_at(start: bytes, http_charset: str | None) -> str | None:
+    import turbohtml
+
+    document = turbohtml.parse(start, encoding=http_charset)
     return str(document.encoding) if document.encoding_confidence == "certain" else None
 
 
