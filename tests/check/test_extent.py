@@ -181,3 +181,21 @@ def test_a_baseline_holds_whatever_the_lines_and_the_port(one_lab, serve, saved_
     assert report.said.endswith("tcpcrawl check: 1 new broken link\n")
 
     assert one_lab.check("-r", f"127.0.0.1:{free_port()}", *gate, status=1).fixed == []
+
+
+def test_a_site_too_large_for_memory_gives_the_same_report(one_lab, serve):
+    """Then its pages and their bodies wait in one file."""
+    pages = {
+        "/": linking("a#here", "a#lost", "big", "s.css"),
+        "/a": "<p id=here>é\n<script type=module>import './gone.js'</script>" + linking("gone"),
+        "/big": "x" * 200_000 + "\n" + linking("gone"),
+        "/s.css": reply("\na{b:url(gone.png)}", type="text/css"),
+    }
+    arguments = ("check", "-r", serve(pages).url, "--format", "json")
+    in_memory = one_lab.run("tcpcrawl", *arguments, status=1).stdout
+    assert in_memory.count('"line": 2') == 4
+    with_no_room = (
+        "import tcpcrawl.page.cache as cache, tcpcrawl.cli.main as main;"
+        "cache._MEMORY *= 0; main.tcpcrawl()"
+    )
+    assert one_lab.run("run-python", "-c", with_no_room, *arguments, status=1).stdout == in_memory

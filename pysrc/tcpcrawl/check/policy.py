@@ -62,6 +62,8 @@ class CheckLinks(Policy):
             self._start_folders += (url.key.partition("?")[0].rpartition("/")[0] + "/",)
         if page.is_ok:
             self.log.add(record_of(visit, Outcome.NEW, page))
+        if not self._folder:
+            page = self.cache.take_body(page)
         if page.body or self._settings.order == "lifo":
             self.cache.put(url.key, page)
         return page

@@ -37,8 +37,7 @@ def read(page: Page, tags: Collection[str]) -> Reading:
     """Which text belongs to which element is a matter of the tree, and so of a real parser."""
     if not page.body or page.media_type not in HTML_TYPES:
         return Reading("", [], {})
-    with open(page.body.path, "rb") as file:
-        data = file.read()
+    data = page.body.read()
     document = turbohtml.parse(data, encoding=charset_of(data, page.charset), positions=False)
     reading = Reading("", [], {tag: [] for tag in tags})
     pieces, length = [" "], 1

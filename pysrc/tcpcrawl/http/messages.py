@@ -35,6 +35,12 @@ class Body(NamedTuple):
     size: int
     digest: str
     ascii_markup: bool = False  # True if that is known without reading the file again.
+    start: int = 0  # In a file that holds many, as that of a PageCache does.
+
+    def read(self, most: int | None = None) -> bytes:
+        with open(self.path, "rb") as file:
+            file.seek(self.start)
+            return file.read(self.size if most is None else min(self.size, most))
 
 
 class Page(NamedTuple):

@@ -55,8 +55,7 @@ class Attribute(NamedTuple):
 class Source:
     def __init__(self, page: Page) -> None:
         assert page.body
-        with open(page.body.path, "rb", buffering=0) as file:
-            self.original = file.read()
+        self.original = page.body.read()
         self._http_charset = page.charset
         self.format = format_of(page)
         self._is_utf_8 = self.format in (Format.SCRIPT, Format.MANIFEST)  # As modules and JSON are.

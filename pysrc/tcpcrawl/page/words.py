@@ -14,8 +14,7 @@ def start_of(page: Page, size: int = _ENOUGH) -> bytes:
     """Empty unless it is HTML."""
     if not page.body or page.media_type not in HTML_TYPES:
         return b""
-    with open(page.body.path, "rb", buffering=0) as file:
-        html = file.read(min(size, page.body.size))
+    html = page.body.read(size)
     return html if has_ascii_markup(html) else decode(html, page.charset)
 
 
