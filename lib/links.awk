@@ -25,26 +25,27 @@ function knows_row() {
 }
 
 # Only for speed: cut at its quotes, <a class="x" href="y"> has its values in part[2] and part[4].
-# The rest is its shape, `a class=> href=>>`. Tags of one shape have the wanted value in one place.
+# The rest is its shape, `a class=> href=>>`. Tags of one shape have their values in the same parts.
 function row_by_shape(markup,    total, shape, i) {
   if (index(markup, "\t") || index(markup, "\n") || index(markup, "\r")) return 0
   total = split(markup, part, index(markup, "\"") ? "\"" : "'")
   shape = part[1]
   for (i = 3; i <= total; i += 2) shape = shape ">" part[i]
-  if (total % 2 == 0 || !(shape in places || learn_shape(shape))) return 0
-  known_row = row_start[shape] part[places[shape]]
+  if (total % 2 == 0 || !(shape in first_field || learn_shape(shape))) return 0
+  known_row = ""
+  for (i = first_field[shape]; place[i]; i++) known_row = known_row label[i] part[place[i]]
   return length(markup) <= LONGEST
 }
-function learn_shape(shape,    names, total, i, before, place) {
+function learn_shape(shape,    names, total, i, before, first) {
   if (shape !~ /^[a-z][a-z0-9]*( +[a-z-]+=>)+ *\/?>$/) return 0
   if ((tag = substr(shape, 1, index(shape, " ") - 1)) ~ RAW || tag in always_wanted) return 0
-  total = split(names_wanted[tag] names_wanted["*"], names, " ")
+  total = split(names_wanted[tag] names_wanted["*"], names, " "); first = ++next_field
   for (i = 1; i <= total; i++) {
     if ((before = substr(shape, 1, index(shape, " " names[i] "="))) == "") continue
-    if (place) return 0  # It has two wanted values.
-    place = 2 + 2 * gsub(/>/, "", before); row_start[shape] = "\t" tag "\t" names[i] "="
+    label[next_field] = (next_field == first ? "\t" tag : "") "\t" names[i] "="
+    place[next_field++] = 2 + 2 * gsub(/>/, "", before)
   }
-  return remember("shapes", places, shape, place + 0)
+  return remember("shapes", first_field, shape, first)
 }
 function with_quotes(markup,    quote) {  # From href=y to href='y'. No piece holds a "<".
   quote = index(markup, "\"") ? "\"" : "'"

@@ -9,14 +9,13 @@
 # *.id wants id in every tag, and style.#text the text of a style element.
 # A TAG alone, such as template, gives a row for each of its start tags and end tags.
 # With --batch, stdin names one file a line, and a blank line ends each file's rows.
-lib=$(dirname "$0")
+lib=. && [[ $0 == */* ]] && lib=${0%/*} # As dirname, but with no process: a crawl starts this often.
 source "$lib/common.sh"
 
 batch=0
 if [[ ${1:-} == --batch ]]; then batch=1 && shift; fi
 (($#)) || set -- a.href link.href script.src
-for pair; do
-  [[ $pair =~ ^([a-z][a-z0-9]*|[a-z0-9*]+\.[a-z#:-]+)$ ]] || usage '[--batch] [TAG.ATTRIBUTE...] < page'
-done
+pairs='^(([a-z][a-z0-9]*|[a-z0-9*]+\.[a-z#:-]+) )+$'
+[[ "$* " =~ $pairs ]] || usage '[--batch] [TAG.ATTRIBUTE...] < page'
 
 tokenize "$lib/links.awk" -v batch=$batch -v wanted="$*"
