@@ -38,3 +38,14 @@ def test_a_static_host_gets_all_and_an_application_few(round_trip):
 @pytest.mark.parametrize("round_trip", [0.001, 0.02])
 def test_pages_from_a_cache_do_not_hide_the_slow_ones(round_trip):
     assert most_under_way([0.0002, 0.0002, 0.2], 4, round_trip) <= 16
+
+
+def test_one_short_delay_among_the_first_replies_costs_no_round_trip():
+    window = Window()
+    for late in (0, 0, 0, 0.011, 0.011, 0.011):
+        window.time_reply(PAGE, 0, 0.08 + late, math.inf)
+    assert window.size_for(PAGE) == MOST_STREAMS
+
+
+def test_a_quick_application_gets_less_than_half_a_second_of_work():
+    assert most_under_way([0.005], 1, 0.02) * 0.005 < 0.5

@@ -118,7 +118,8 @@ class Scheduler:
         for ticket, page in self._fetcher.poll(timeout):
             if reply := self._submitted.pop(ticket, None):
                 reply.set(page)
-        while self._alarms and self._alarms[0][0] <= time.monotonic():
+        now = time.monotonic()  # An alarm that is set from here on waits for the next step.
+        while self._alarms and self._alarms[0][0] < now:
             heapq.heappop(self._alarms)[2].set(None)
 
     def _give_turns(self) -> bool:

@@ -12,18 +12,19 @@ class Copies:
     def __init__(self, data: str, catalog: Catalog) -> None:
         self._data = data
         self._catalog = catalog
-        paths = {saved.key: saved.path for saved in catalog.files()}
-        self._namer = Namer(data, paths.values())
-        self._known = set(paths)  # Spares most URLs a query.
+        self._namer = Namer(data, (saved.path for saved in catalog.files()))
+        # Where the catalog starts empty, this spares most URLs a query.
+        self._known: set[str] | None = None if catalog.total_files() else set()
 
     def record_of(self, key: str) -> SavedFile | None:
-        return self._catalog.file(key) if key in self._known else None
+        return self._catalog.file(key) if self._known is None or key in self._known else None
 
     def path_of(self, saved: SavedFile) -> str:
         return f"{self._data}/{saved.path}"
 
     def put(self, saved: SavedFile) -> None:
-        self._known.add(saved.key)
+        if self._known is not None:
+            self._known.add(saved.key)
         self._catalog.put_file(saved)
 
     def forget(self, saved: SavedFile) -> None:
@@ -65,7 +66,8 @@ class Copies:
         return name, Body(path, body.size, body.digest)
 
     def end_placing(self) -> None:
-        del self._namer, self._known
+        del self._namer
+        self._known = None
 
     def remove(self, saved: SavedFile) -> None:
         self._before_losing(saved)

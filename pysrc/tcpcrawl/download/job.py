@@ -3,7 +3,7 @@
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from tcpcrawl import urls
 from tcpcrawl.crawl.bfs import Walk
@@ -70,7 +70,7 @@ class Job(ABC):
 
     def _crawl(self, policy: SavePages, frontier: Frontier | None = None) -> None:
         if frontier is None:
-            policy.expect(self._expected)
+            policy.expect(_used_up(self._expected))
         self._walk = Walk(self._web, policy, self._log, frontier)
         with trap(self._note_pending):
             self._attend(self._walk.steps())
@@ -159,6 +159,13 @@ class Job(ABC):
         else:
             scheduler.paused = command == "pause"
             self._catalog.set_state(State.PAUSED if scheduler.paused else State.RUNNING)
+
+
+def _used_up(texts: list[str]) -> Iterator[str]:
+    """Each one's memory is freed once it has been given out."""
+    texts.reverse()
+    while texts:
+        yield texts.pop()
 
 
 def _in_one_line(record: VisitRecord) -> str:

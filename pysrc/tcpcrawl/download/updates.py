@@ -16,7 +16,7 @@ from tcpcrawl.store.catalog import SavedFile
 from tcpcrawl.urls import Url
 
 _MOST_AHEAD = 2000  # So at most this many requests are in vain.
-_AT_A_TIME = 16  # Copies that are read between two looks at the network.
+_AT_A_TIME = 16  # Pages that are prepared between two looks at the network.
 
 
 class _Early(NamedTuple):
@@ -33,7 +33,6 @@ class Updates:
         self._asked: set[str] | None = None  # Kept only while more is to be asked ahead.
         self._room: Future[None] = Future()
         self._held: dict[str, Future[bool]] = {}  # Until the start page has been answered.
-        self._first: list[Future[Page | None]] = []  # Those that are not held.
         self._site_is_there: bool | None = None
         self._cookies_sent: dict[str, int] = {}  # For early replies other than 304.
 
@@ -53,16 +52,16 @@ class Updates:
         advance(self._run_ahead(requests, self._asked))
 
     def on_start_page(self, page: Page) -> None:
-        if not page.location:
+        if self._site_is_there is None and not page.location:
+            self._site_is_there = page.is_ok
             advance(self._release(page.is_ok))
 
     async def _release(self, site_is_there: bool) -> None:
-        for page in self._first:  # Or the time that this takes would count as the server's.
-            await page
-        if self._site_is_there is None:
-            self._site_is_there = site_is_there
-            held, self._held = self._held, {}
-            for may_go in held.values():
+        """A few at a time: while replies wait to be read, the server is taken to be slow."""
+        for number, key in enumerate(list(self._held)):
+            if number % _AT_A_TIME == 0:
+                await self._web.scheduler.sleep(0)
+            if may_go := self._held.pop(key, None):
                 may_go.set(site_is_there)
 
     async def _early_page(self, request: Request) -> Page | None:
@@ -99,8 +98,6 @@ class Updates:
         copy = intact and started(self._web.extract(self._copies.as_page(intact, request)))
         page = started(self._get_early(request._replace(is_early=True), intact, copy, is_held))
         self._early[request.url.key] = _Early(request, copy, page)
-        if not is_held:
-            self._first.append(page)
 
     async def _get_early(
         self, request: Request, intact: SavedFile | None, copy: Future[Page] | None, is_held: bool

@@ -7,6 +7,7 @@ from tcpcrawl.urls import Url
 
 MOST_STREAMS = 500  # Over all HTTP/2 connections to the origin.
 _BUSY_SECONDS = 0.1  # The work that we may ask of a server at once.
+_JITTER_SECONDS = 0.01  # A delay that the network, or our own work, can well add to a few replies.
 FEWEST_TIMED, _MOST_TIMED = 6, 128  # Replies.
 _STATIC_FILES = (
     *(".avif", ".css", ".gif", ".gz", ".ico", ".jpeg", ".jpg", ".js", ".json", ".pdf", ".png"),
@@ -57,7 +58,7 @@ class _Pace:
         self._last_reply = now
         # Quick replies overtake slow ones, so no rate is set while an earlier request waits.
         if self.rate or (len(self._seconds) >= FEWEST_TIMED and oldest > self._trial_ends):
-            self.rate = len(self._seconds) / max(sum(self._seconds), 1e-6)
+            self.rate = len(self._seconds) / max(sum(self._seconds) - _JITTER_SECONDS, 1e-6)
 
 
 def is_static_file(url: Url) -> bool:

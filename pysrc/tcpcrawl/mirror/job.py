@@ -94,7 +94,7 @@ class Mirror(Job):
         )
         fetched = FetchedFiles(self._catalog, self._copies, self._is_skeleton)
         # A refusal is no proof that a page is gone, so its file stays, and links to it too.
-        earlier = chain(self._ledger.by_key, self._ledger.aliases)
+        earlier = chain(self._ledger.by_key(), self._ledger.aliases)
         refused = {key for key in earlier if key not in fetched and guard and guard.refusal_of(key)}
         aliases = self._aliases(prunes, refused)
         ends = {chain_from(key, aliases)[-1] for key in refused}

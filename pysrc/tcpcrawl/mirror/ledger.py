@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from tcpcrawl.store.catalog import Catalog
@@ -24,11 +25,23 @@ class Ledger:
     def __init__(self, folder: str, catalog: Catalog) -> None:
         self._folder = folder
         self._database = database = catalog.database
-        rows = map(_entry_from, database.execute("SELECT * FROM published"))
-        self.entries = {entry.path: entry for entry in rows}
-        self.by_key = {entry.key: entry for entry in self.entries.values() if entry.key}
         self.aliases: dict[str, str] = dict(database.execute("SELECT * FROM aliases"))
         (self.site,) = database.execute("SELECT max(folder) FROM mirrored").fetchone()
+
+    @cached_property
+    def entries(self) -> dict[str, PublishedFile]:
+        """By path. They are read only when needed, as the walk needs the memory before that."""
+        rows = map(_entry_from, self._database.execute("SELECT * FROM published"))
+        return {entry.path: entry for entry in rows}
+
+    def by_key(self) -> dict[str, PublishedFile]:
+        return {entry.key: entry for entry in self.entries.values() if entry.key}
+
+    def paths_of_files(self) -> dict[str, str]:
+        """By key, for all but the HTML pages, whose originals are kept apart."""
+        pages = "SELECT key FROM files WHERE content_type LIKE 'text/html%'"
+        query = f"SELECT key, path FROM published WHERE key NOT IN ({pages})"
+        return dict(self._database.execute(query))
 
     def digest_on_disk(self, entry: PublishedFile) -> str | None:
         """EMPTY if there is nothing to lose, and None if it is no longer a file of our writing."""

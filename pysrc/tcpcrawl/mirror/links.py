@@ -3,15 +3,16 @@
 import os
 import posixpath
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.page.references import browser_text
-from tcpcrawl.page.resolve import Resolver
+from tcpcrawl.page.resolve import Resolver, depends_on_page
 from tcpcrawl.urls import Target, Url
 
+_MOST_KNOWN = 5000
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 _PLAIN_RELATIVE = re.compile(r"(?!/)(?:[^?:%\\]|%(?!2[Ff]))+")
 
@@ -23,7 +24,9 @@ class Linker:
         self._paths = paths
         self._aliases = aliases
         self._fragments = fragments  # By key, for the redirects that name one.
-        self._right: dict[tuple[str, str], set[str]] = {}  # Raw links that can stay, by folder.
+        # By a page's folder here and on the site: the raw links that can stay, and new texts.
+        self._known_in: Callable[[str, str], tuple[set[str], dict[str, str]]]
+        self._known_in = lru_cache(maxsize=32)(lambda *folders: (set(), {}))
         self._relative: set[int] = set()  # Hashes of links, each with its folder.
         self._astray: set[str] = set()  # Where a browser would go, if not to the file meant.
 
@@ -37,9 +40,14 @@ class Linker:
 
     def changes(self, path: str, raws: Set[str], resolver: Resolver) -> dict[str, str]:
         """The new text of each link that must change, in the file at this path."""
-        folder, changed = posixpath.dirname(path), {}
-        right = self._right.setdefault((folder, resolver.folder), set())
-        for raw in raws - right:
+        folder = posixpath.dirname(path)
+        right, known = self._known_in(folder, resolver.folder)
+        if len(right) + len(known) > _MOST_KNOWN:
+            right.clear()
+            known.clear()
+        unsure = raws - right
+        changed = {raw: known[raw] for raw in unsure & known.keys()}
+        for raw in unsure - changed.keys():
             text, mark, fragment = browser_text(raw).partition("#")  # It may be there as &#35;.
             link = resolver.resolve(raw)
             file = self.file_for(link)
@@ -50,8 +58,12 @@ class Linker:
                 mark, fragment = "#", redirected
             if new != text:
                 changed[raw] = new + (mark and mark + quote(fragment, "%/:=&?!+@"))
-            elif raw.isascii():  # Any other depends on the page's charset.
-                right.add(raw)
+            # In a query, any other character depends on the page's charset.
+            if text.isascii() and not depends_on_page(text):
+                if raw in changed:
+                    known[raw] = changed[raw]
+                else:
+                    right.add(raw)
         return changed
 
     def dead_ends(self, top: str) -> tuple[int, list[str]]:
@@ -60,7 +72,9 @@ class Linker:
         return len(self._relative), sorted({*missing, *self._astray})
 
     def _fragment_for(self, link: Target) -> str:
-        chain = chain_from(link.key, self._aliases) if isinstance(link, Url) else []
+        if not (self._fragments and isinstance(link, Url)):
+            return ""
+        chain = chain_from(link.key, self._aliases)
         return next(filter(None, map(self._fragments.get, reversed(chain))), "")
 
     def _relative_link(self, folder: str, text: str, file: str) -> str:

@@ -44,7 +44,7 @@ class MirrorCopies(Copies):
     ) -> None:
         super().__init__(workspace.data, catalog)
         self._folder = workspace.mirror
-        self._ledger = ledger
+        self._published = ledger.paths_of_files()
         self._journal = journal
 
     def _before_losing(self, saved: SavedFile) -> None:
@@ -63,8 +63,8 @@ class MirrorCopies(Copies):
         return page._replace(body=page.body._replace(path=path))
 
     def path_of(self, saved: SavedFile) -> str:
-        path, entry = super().path_of(saved), self._ledger.by_key.get(saved.key)
-        return f"{self._folder}/{entry.path}" if entry and not os.path.exists(path) else path
+        path, published = super().path_of(saved), self._published.get(saved.key)
+        return f"{self._folder}/{published}" if published and not os.path.exists(path) else path
 
 
 class CopySite(SavePages):

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -117,18 +117,20 @@ class Publisher:
 
     def _others(self) -> list[PublishedFile]:
         """What earlier runs wrote, and this one did not fetch."""
-        others = dict(self._ledger.entries)
+        earlier, current = self._ledger.entries.items(), self._entries.get
+        others = {path: entry for path, entry in earlier if current(entry.key) is not entry}
         for entry in self._entries.values():
             others.pop(entry.path, None)
         return list(others.values())
 
     def _named(self) -> dict[str, PublishedFile]:
         """A file keeps its name. New ones get theirs in an order that no timing can change."""
-        entries, wanted = {}, {}
+        entries, wanted, earlier = {}, {}, self._ledger.by_key()
         for key, fetched in self._fetched.items():
             url = urls.parse(fetched.url)
             name = "/".join(wanted_name(url, fetched.media_type, self._site, fetched.download))
-            fitting = (each for each in self._earlier_entries(url) if still_fits(each.wanted, name))
+            had = filter(None, map(earlier.get, self._earlier_keys(url)))
+            fitting = (each for each in had if still_fits(each.wanted, name))
             if entry := next(fitting, None):
                 entries[key] = entry if entry.key == key else entry._replace(key=key)
             else:
@@ -139,11 +141,10 @@ class Publisher:
             entries[key] = PublishedFile(name if path == name else path, key, name)
         return entries
 
-    def _earlier_entries(self, url: Url) -> Iterable[PublishedFile]:
+    def _earlier_keys(self, url: Url) -> list[str]:
         """dir/ and dir/index.html may take turns at being the URL under which a page is known."""
         other = other_url_of(url)
-        keys = [url.key, other.key] if other and other.key not in self._fetched else [url.key]
-        return filter(None, map(self._ledger.by_key.get, keys))
+        return [url.key, other.key] if other and other.key not in self._fetched else [url.key]
 
     def _prepared(self, entry: PublishedFile, pages: PageCache, linker: Linker) -> _Move:
         _, _, source, digest, last_modified, _ = self._fetched[entry.key]

@@ -32,10 +32,11 @@ def _layout_of(folder: str) -> tuple[str, str, dict[str, str]]:
         return "/", "", {}
     with open_catalog(path) as catalog:
         ledger, run = Ledger(folder, catalog), catalog.run()
+        by_key = ledger.by_key()
     if not (ledger.site and run):
         raise CommandError(f"nothing has been mirrored into {folder} yet")
-    ends = {key: chain_from(key, ledger.aliases)[-1] for key in (*ledger.by_key, *ledger.aliases)}
-    files = {key: ledger.by_key[end].path for key, end in ends.items() if end in ledger.by_key}
+    ends = {key: chain_from(key, ledger.aliases)[-1] for key in (*by_key, *ledger.aliases)}
+    files = {key: by_key[end].path for key, end in ends.items() if end in by_key}
     site, start = urls.parse(ledger.site), urls.parse(Settings.from_json(run.settings).start)
     own = (key for key in files if key.startswith(f"{site.host}/"))
     targets = {key.removeprefix(site.host): files[key] for key in own}
