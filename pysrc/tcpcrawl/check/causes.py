@@ -56,12 +56,9 @@ def targets_of(links: Iterable[Link], gate: Gate) -> list[Target]:
 
 def causes_in(report: Report, gate: Gate) -> list[Cause]:
     """Each target belongs to one cause: the first of these kinds that fits it."""
-    working = {
-        folder
-        for link in report.links
-        if link.verdict in (Verdict.OK, Verdict.MISSING_FRAGMENT)
-        for folder in _folders_of(link.url)
-    }
+    alive = (Verdict.OK, Verdict.MISSING_FRAGMENT)
+    pages = {_page_of(link.url) for link in report.links if link.verdict in alive}
+    working = {folder for page in pages for folder in _folders_of(page)}
 
     def dead_folder(target: Target) -> str | None:
         if target.link.verdict == Verdict.MISSING_FRAGMENT:

@@ -39,10 +39,11 @@ def summary(report: Report) -> Iterator[str]:
         yield "This report is partial: the walk was cut short."
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.counts.items())
     yield f"Checked {counted(len(report.links), 'link')}{verdicts and f': {verdicts}'}."
-    if places := [place for link in report.findings for place in link.referrers]:
+    findings = report.findings
+    if places := [place for link in findings for place in link.referrers]:
         yield (
-            f"Not ok: {counted(len(report.findings), 'link')} to "
-            f"{counted(len(targets_of(report.findings, Gate())), 'target')}, in "
+            f"Not ok: {counted(len(findings), 'link')} to "
+            f"{counted(len(targets_of(findings, Gate())), 'target')}, in "
             f"{counted(len(places), 'place')} on {counted(len({p.page for p in places}), 'page')}."
         )
     yield f"Walked {counted(report.pages_walked, 'page')}; skipped {_tally(report.pages_skipped)}."

@@ -28,7 +28,7 @@ class UrlRules(NamedTuple):
         if self.preview:
             url = _in_preview(url, *self.preview)
         if self.by_scheme and " " not in url.key:
-            url = url._replace(key=f"{url.key} {url.scheme}")
+            url = Url(url.scheme, url.host, url.target, f"{url.key} {url.scheme}")
         return url
 
 
