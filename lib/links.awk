@@ -11,17 +11,16 @@ BEGIN {
 
 # Only for speed: a tag that was seen before has the same row again, which is mostly none.
 substr($0, 1, index($0, ">")) in has_no_row { next }
-FNR > 1 && (markup = substr($0, 1, index($0, ">"))) != "" && knows_row() {
-  if (known_row == "") remember("no row", has_no_row, markup)
-  else                 print offset() known_row
-  next
-}
-function knows_row() {
-  if (markup in seen)        { known_row = seen[markup]; return 1 }
-  if (row_by_shape(markup))  return 1
-  if (!is_ordinary_tag())    return 0
-  if (!row_by_shape(with_quotes(markup))) { read_markup(); known_row = row() }
-  return known_row == "" || remember("rows", seen, markup, known_row)
+{ markup = FNR > 1 ? substr($0, 1, index($0, ">")) : "" }
+markup in seen                              { print offset() seen[markup]; next }
+markup != "" && learn_row()                 { if (new_row != "") print offset() new_row; next }
+function learn_row() {
+  if (!row_by_shape(markup)) {
+    if (!is_ordinary_tag()) return 0
+    if (!row_by_shape(with_quotes(markup))) { read_markup(); new_row = row() }
+  }
+  if (new_row == "") return remember("no row", has_no_row, markup)
+  return remember("rows", seen, markup, new_row)
 }
 
 # Only for speed: cut at its quotes, <a class="x" href="y"> has its values in part[2] and part[4].
@@ -32,8 +31,8 @@ function row_by_shape(markup,    total, shape, i) {
   shape = part[1]
   for (i = 3; i <= total; i += 2) shape = shape ">" part[i]
   if (total % 2 == 0 || !(shape in first_field || learn_shape(shape))) return 0
-  known_row = ""
-  for (i = first_field[shape]; place[i]; i++) known_row = known_row label[i] part[place[i]]
+  new_row = ""
+  for (i = first_field[shape]; place[i]; i++) new_row = new_row label[i] part[place[i]]
   return length(markup) <= LONGEST
 }
 function learn_shape(shape,    names, total, i, before, first) {

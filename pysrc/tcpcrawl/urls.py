@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ada_url import URL, join_url, normalize_url
 
 _WEB_URL = re.compile(r"(https?)://(?:[^/]*@)?([^/]+)([^#]*)")
-_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 # Escaped, these mean something else than bare (RFC 3986, 2.2).
 _RESERVED = ":/?#[]@!$&'()*+,;=%"
+_ALREADY_UNIFORM = "|".join(["[0189A-F][0-9A-F]", *(f"{ord(each):X}" for each in f" {_RESERVED}")])
+_ESCAPE = re.compile(f"%(?!{_ALREADY_UNIFORM})[0-9A-Fa-f]{{2}}")
 
 
 class Url(NamedTuple):

@@ -23,4 +23,5 @@ def test_parse(typed, url):
 
 def test_spellings_share_a_key_unless_they_mean_something_else():
     assert urls.parse("http://h/%61%7e%c3%a9").key == urls.parse("https://h/a~é").key
+    assert urls.parse("h/%C3%a9%c3%A9%2f").key == urls.parse("h/%C3%A9é%2F").key
     assert urls.parse("h/a%2Fb").key != urls.parse("h/a/b").key

@@ -103,7 +103,7 @@ def _rules_from(page: Page, asked: Url) -> Rules:
 
 def marks_of(page: Page) -> set[str]:
     """Which of "nofollow" and "noindex" the page's meta tags and X-Robots-Tag hold for us."""
-    lists = list(map(decode_attribute, contents_of_metas(("robots", AGENT), page.rows.text)))
+    lists = list(map(decode_attribute, contents_of_metas(f"robots|{AGENT}", page.rows.text)))
     if not lists and not page.headers.get("x-robots-tag"):
         return set()
     for line in page.headers.get("x-robots-tag", "").lower().splitlines():

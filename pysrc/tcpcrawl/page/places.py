@@ -10,7 +10,7 @@ from tcpcrawl.page.document import Document, Finder, finder_for, links_in
 from tcpcrawl.page.flaws import flaws_of
 from tcpcrawl.page.links import Span
 from tcpcrawl.page.references import decode_attribute, raw_positions
-from tcpcrawl.page.source import WHOLE, Source, attributes_at
+from tcpcrawl.page.source import WHOLE, Source, value_at
 
 _FRAGMENT = re.compile(rb"(?<!&)#")
 
@@ -30,7 +30,7 @@ def places_of(wanted: Set[str], links: Document, source: Source) -> Iterator[Pla
     def places(tag: int, attribute: str, find: Finder | None, raws: list[str]) -> Iterator[Place]:
         """The links are those that the crawl saw. Only their places come from the page's bytes."""
         name = "#text" if attribute == "#script" else attribute
-        value = attributes_at(source.data, tag)[name.encode()].value if tag >= 0 else WHOLE
+        value = value_at(source.data, tag, name) if tag >= 0 else WHOLE
         ends = _ends_within(source, value, name == "#text", find, with_fragments)
         for start, end, raw in zip(ends, ends, raws, strict=False):
             if raw in wanted:

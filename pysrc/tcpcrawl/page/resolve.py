@@ -52,7 +52,7 @@ def targets_of(page: Url, its_rows: str, charset: str = "UTF-8") -> list[Url]:
 
 
 class Resolver:
-    """Resolves the links of one page. Most mean the same in every page of a folder."""
+    """Resolves the links of one page. Most mean the same in many pages, which share the result."""
 
     def __init__(self, page: Url, base: str | None, charset: str, rules: UrlRules) -> None:
         self._text_of = link_text if rules.of_the_lab else browser_text
@@ -60,25 +60,31 @@ class Resolver:
         self._charset = charset
         self._rules = rules
         given = base is not None and _resolve(str(page), self._text_of(base), "", "UTF-8")
-        self._base = str(given if isinstance(given, Url) else page)
-        self.folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
-        self._known = _known_in(self.folder, self._own_host, charset, rules)
+        url = given if isinstance(given, Url) else page
+        self._base, origin, folder = str(url), url.origin, url.path.rpartition("/")[0]
+        self.folder = f"{origin}{folder}/"
+        context = (origin, self._own_host, charset, rules)
+        self._on_site = _known_in("site", context)  # /a and http://host/a
+        self._in_siblings = _known_in("siblings", folder.rpartition("/")[0], context)  # ../a
+        self._in_folder = _known_in("folder", folder, context)  # a
 
     def all_of(self, raws: Iterable[str]) -> list[Target]:
-        known = self._known.get
-        return [known(raw) or self.resolve(raw) for raw in raws]
+        folder, siblings, site = self._in_folder.get, self._in_siblings.get, self._on_site.get
+        return [folder(raw) or siblings(raw) or site(raw) or self.resolve(raw) for raw in raws]
 
     def resolve(self, raw: str) -> Target:
-        if raw in self._known:
-            return self._known[raw]
+        known = self._in_siblings if raw.startswith("../") else self._in_folder
+        known = self._on_site if raw.startswith(("/", "http://", "https://")) else known
+        if raw in known:
+            return known[raw]
         text = self._text_of(raw)
         target = _resolve(self._base, text, self._own_host, self._charset)
         if isinstance(target, Url):
             target = self._rules.apply(target)
-        if len(self._known) > _MOST_CACHED:
-            self._known.clear()
+        if len(known) > _MOST_CACHED:
+            known.clear()
         if not depends_on_page(text):
-            self._known[raw] = target
+            known[raw] = target
         return target
 
 
@@ -87,7 +93,7 @@ def depends_on_page(link: str) -> bool:
     return _NO_PATH.match(link) is not None
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=64)
 def _known_in(*_context: object) -> dict[str, Target]:
     return {}
 

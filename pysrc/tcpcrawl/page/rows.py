@@ -18,7 +18,8 @@ _BARE_ANCHOR = {
 _LAB_LINK = {
     keep: re.compile(rf"\t(?<!\tbase\t)(?:href|src)={value}") for keep, value in _VALUE.items()
 }
-_WITHOUT_URL = r"\w++\t(?:id|style)=(?:[^\t\n&(]++|(?<=rgb)\()*+\n"  # url() needs a bracket.
+_PLAIN_STYLE = r"style=(?:[^\t\n&(]++|(?<=rgb)\()*+"  # url() needs a bracket.
+_WITHOUT_URL = rf"\w++(?:\t(?:(?:id|name)=[^\t\n]*+|{_PLAIN_STYLE}))++\n"
 _OTHER_ROW = re.compile(rf"\n(\d++)\t(?!{_WITHOUT_URL})(.*)")
 _ID = re.compile(r"\t(?:id|(?<!\tmeta\t)(?<!\tmap\t)name)=([^\t\n]*)")  # Their name comes first.
 _LABELLED_ROW = r"(?m)^(.*?)(\d+\t[a-z]+\t[a-z]+=.*)"
@@ -92,9 +93,11 @@ def tags_named(name: str, rows: str) -> list[Tag]:
     return tags
 
 
-def contents_of_metas(names: Collection[str], rows: str) -> list[str]:
-    metas = tags_named("meta", rows)
-    return [meta.fields.get("content", "") for meta in metas if meta.value("name") in names]
+def contents_of_metas(names: str, rows: str) -> list[str]:
+    """`names` is a regular expression. Given rows for meta.name and then meta.content."""
+    pattern = rf"\tmeta\tname=\s*(?i:{names})\s*\tcontent=([^\t\n]*)"
+    last = rows.rfind("\tmeta\t")  # Much quicker than the pattern, and mostly near the top.
+    return re.findall(pattern, rows[: rows.index("\n", last)]) if last >= 0 else []
 
 
 def ids(rows: str) -> list[str]:

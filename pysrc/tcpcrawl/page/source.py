@@ -3,7 +3,7 @@
 import codecs
 import re
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from tcpcrawl.http.messages import ANY_TYPE, HTML_TYPES, Page
@@ -117,6 +117,19 @@ def attributes_at(page: bytes, offset: int) -> dict[bytes, Attribute]:
         assert end_tag
         found[b"#text"] = Attribute(*[slice(each.start() + 1, end_tag.start())] * 2)
     return found
+
+
+def value_at(page: bytes, offset: int, name: str) -> slice:
+    """As attributes_at() has it, but quicker for the usual tag."""
+    if name != "#text" and (usual := _usual_tag(name).match(page, offset)):
+        return slice(*usual.span(1))
+    return attributes_at(page, offset)[name.encode()].value
+
+
+@cache
+def _usual_tag(name: str) -> re.Pattern[bytes]:
+    """Up to that attribute, all is in lower case and in double quotes."""
+    return re.compile(rf'<\w++(?: [a-z-]++="[^"]*+")*? {name}="([^"]*+)"'.encode())
 
 
 def _codec_for(charset: str) -> str:
