@@ -80,6 +80,20 @@ def many_links(folder):
     write(folder, "index.html", "".join(links))
 
 
+def blog(folder):
+    """As most generators write one: a folder for each page, and a long menu from the site's top."""
+
+    def links(numbers):
+        return "".join(f'<li><a class="item" href="/s{n % 30}/post-{n}/">{n}</a>' for n in numbers)
+
+    menu = links(range(150))
+    write(folder, "index.html", menu)
+    for number in range(3000):
+        onward = links(range(10 * number, min(10 * number + 10, 3000)))
+        text = f"<p>{prose(LATIN, 600, number)}"
+        write(folder, f"s{number % 30}/post-{number}/index.html", menu + text + onward)
+
+
 def non_latin(folder):
     def text(number):
         return f'<p id="θέμα">{prose(FOREIGN, 1500, number)}<a href="#θέμα">↑</a>'
@@ -92,6 +106,7 @@ SITES = {
     "10,000 pages": lambda folder: tree(folder, 10_000),
     "100,000 pages": lambda folder: tree(folder, 100_000),
     "a 50 MB page": one_large_page,
+    "blog": blog,
     "minified": minified,
     "100,000 links": many_links,
     "non-Latin": non_latin,

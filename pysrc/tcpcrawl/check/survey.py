@@ -11,9 +11,10 @@ from tcpcrawl.check.report import Link, Referrer, Verdict
 from tcpcrawl.check.verdicts import MOST_REMEMBERED, Answer, Judge, flaw_in_scheme
 from tcpcrawl.page.flaws import flaws_of
 from tcpcrawl.page.links import Kind, forwards_of
+from tcpcrawl.page.memo import LinkMemo
 from tcpcrawl.page.places import Place, places_of
 from tcpcrawl.page.references import browser_text
-from tcpcrawl.page.resolve import Resolver, depends_on_page
+from tcpcrawl.page.resolve import Resolver
 from tcpcrawl.page.source import Source
 from tcpcrawl.urls import Malformed, Url
 
@@ -32,8 +33,7 @@ class Survey:
         self._referrers: dict[str, list[Referrer]] = {}
         self._seen: set[Hashable] = set()
         self._linked: set[Hashable] = set()  # What another page links to.
-        # By folder, the raw links that mean the same in all its pages, and are not to be listed.
-        self._settled_in: Callable[[str], set[str]] = lru_cache(maxsize=32)(lambda folder: set())
+        self._settled: LinkMemo[bool] = LinkMemo()  # Links that are judged, and not to be listed.
         self._identity = lru_cache(maxsize=MOST_REMEMBERED)(self._identity_of)
         self.pages = 0
         self.unasked: set[str] = set()
@@ -106,24 +106,24 @@ class Survey:
 
     def _judged(self, raws: set[str], resolver: Resolver, own_key: str) -> dict[str, Link]:
         """Those of a page's links whose referrers the report lists."""
-        settled = self._settled_in(resolver.folder)
-        # By address: its answer, and whether it means the same in the folder's other pages.
+        settled = resolver.view_of(self._settled)
+        # By address: its answer, and whether that is this very page.
         answers: dict[str, tuple[Answer | None, bool]] = {}
         to_locate = {}
-        for raw in raws - settled:
+        for raw in settled.unknown_among(raws):
             address, mark, fragment = browser_text(raw).partition("#")
             if address not in answers:
                 answer = self._answer_for(address, resolver)
                 is_own = answer and self._identity(answer.end) == self._identity(own_key)
                 if answer and not is_own:
                     self._linked.add(self._identity(answer.end))
-                answers[address] = answer, not (is_own or depends_on_page(address))
-            answer, is_shared = answers[address]
+                answers[address] = answer, bool(is_own)
+            answer, is_own = answers[address]
             link = answer and self._link(answer, fragment if mark else None)
             if link and (link.verdict is not Verdict.OK or self._all_referrers):
                 to_locate[raw] = link
-            elif is_shared and raw.isascii():
-                settled.add(raw)
+            elif not is_own:  # If it is, another page's link must still count as one to it.
+                settled.put(raw, address, True)
         return to_locate
 
     def _answer_for(self, address: str, resolver: Resolver) -> Answer | None:

@@ -3,18 +3,23 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Mapping, Set
-from functools import lru_cache
+from collections.abc import Mapping, Set
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from tcpcrawl.crawl.redirects import chain_from
+from tcpcrawl.page.memo import LinkMemo
 from tcpcrawl.page.references import browser_text
-from tcpcrawl.page.resolve import Resolver, depends_on_page
+from tcpcrawl.page.resolve import Resolver
 from tcpcrawl.urls import Target, Url
 
-_MOST_KNOWN = 5000
 _ABSOLUTE = re.compile(r"https?://", re.IGNORECASE)
 _PLAIN_RELATIVE = re.compile(r"(?!/)(?:[^?:%\\]|%(?!2[Ff]))+")
+
+
+class _NewLink(NamedTuple):
+    text: str | None  # None if the link can stay as it is.
+    file: str | None  # That it names by a relative path.
 
 
 class Linker:
@@ -24,10 +29,8 @@ class Linker:
         self._paths = paths
         self._aliases = aliases
         self._fragments = fragments  # By key, for the redirects that name one.
-        # By a page's folder here and on the site: the raw links that can stay, and new texts.
-        self._known_in: Callable[[str, str], tuple[set[str], dict[str, str]]]
-        self._known_in = lru_cache(maxsize=32)(lambda *folders: (set(), {}))
-        self._relative: set[int] = set()  # Hashes of links, each with its folder.
+        self._known: LinkMemo[_NewLink] = LinkMemo()
+        self._total_relative = 0
         self._astray: set[str] = set()  # Where a browser would go, if not to the file meant.
 
     def file_for(self, link: Target) -> str | None:
@@ -40,36 +43,40 @@ class Linker:
 
     def changes(self, path: str, raws: Set[str], resolver: Resolver) -> dict[str, str]:
         """The new text of each link that must change, in the file at this path."""
-        folder = posixpath.dirname(path)
-        right, known = self._known_in(folder, resolver.folder)
-        if len(right) + len(known) > _MOST_KNOWN:
-            right.clear()
-            known.clear()
-        unsure = raws - right
-        changed = {raw: known[raw] for raw in unsure & known.keys()}
-        for raw in unsure - changed.keys():
-            text, mark, fragment = browser_text(raw).partition("#")  # It may be there as &#35;.
-            link = resolver.resolve(raw)
-            file = self.file_for(link)
-            if file == path and not text:  # "#part" stays in the page, and must not load it anew.
-                continue
-            new = self._relative_link(folder, text, file) if file else _absolute_link(text, link)
-            if file and (redirected := self._fragment_for(link)):  # It replaces the link's own.
-                mark, fragment = "#", redirected
-            if new != text:
-                changed[raw] = new + (mark and mark + quote(fragment, "%/:=&?!+@"))
-            # In a query, any other character depends on the page's charset.
-            if text.isascii() and not depends_on_page(text):
-                if raw in changed:
-                    known[raw] = changed[raw]
-                else:
-                    right.add(raw)
+        folder, changed = path[: path.rfind("/") + 1], {}
+        # A link out of the folder reads the same in all the folders beside it.
+        within = resolver.view_of(self._known, folder)
+        out = resolver.view_of(self._known, ("beside", posixpath.dirname(folder[:-1]), not folder))
+        for raw in raws:
+            link = out.get(raw)
+            if not link or (link.file and link.file.startswith(folder)):
+                link = within.get(raw)
+            if not link:
+                link = self._new_link(raw, path, resolver)
+                is_within = link.file and link.file.startswith(folder)
+                (within if is_within else out).put(raw, browser_text(raw), link)
+            self._total_relative += link.file is not None
+            if link.text is not None:
+                changed[raw] = link.text
         return changed
+
+    def _new_link(self, raw: str, path: str, resolver: Resolver) -> _NewLink:
+        text, mark, fragment = browser_text(raw).partition("#")  # It may be there as &#35;.
+        link, folder = resolver.resolve(raw), posixpath.dirname(path)
+        file = self.file_for(link)
+        if file == path and not text:  # "#part" stays in the page, and must not load it anew.
+            return _NewLink(None, None)
+        new = self._relative_link(folder, text, file) if file else _absolute_link(text, link)
+        if file and (redirected := self._fragment_for(link)):  # It replaces the link's own.
+            mark, fragment = "#", redirected
+        if new == text:
+            return _NewLink(None, file)
+        return _NewLink(new + (mark and mark + quote(fragment, "%/:=&?!+@")), file)
 
     def dead_ends(self, top: str) -> tuple[int, list[str]]:
         """The number of relative links, and the files that they name in vain."""
         missing = (file for file in self._paths.values() if not os.path.isfile(f"{top}/{file}"))
-        return len(self._relative), sorted({*missing, *self._astray})
+        return self._total_relative, sorted({*missing, *self._astray})
 
     def _fragment_for(self, link: Target) -> str:
         if not (self._fragments and isinstance(link, Url)):
@@ -81,11 +88,9 @@ class Linker:
         if not (_PLAIN_RELATIVE.fullmatch(text) and _file_at(folder, text) == file):
             text = _way_to(file, folder)
             self._astray |= {_file_at(folder, text)} - {file}
-        self._relative.add(hash((folder, text)))
         return text
 
 
-@lru_cache(maxsize=4096)
 def _way_to(file: str, folder: str) -> str:
     return quote(posixpath.relpath(f"/{file}", f"/{folder}"), "/@=+")
 

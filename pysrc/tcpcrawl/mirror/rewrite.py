@@ -5,6 +5,7 @@ import heapq
 import html
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from io import BytesIO
 from typing import NamedTuple
 from urllib.parse import quote
@@ -14,7 +15,7 @@ from tcpcrawl.mirror.links import Linker
 from tcpcrawl.page.css import charset_of_stylesheet
 from tcpcrawl.page.document import Document
 from tcpcrawl.page.links import as_raw, url_in_refresh
-from tcpcrawl.page.places import Place, places_of
+from tcpcrawl.page.places import places_of
 from tcpcrawl.page.rows import tag_in
 from tcpcrawl.page.source import Format, Source, attributes_at
 from tcpcrawl.stages.decode import declared_charset
@@ -66,22 +67,23 @@ def rewritten(
     if not changed and not edits:
         return None
     new_links = (
-        Edit(place.start, place.end, _escaped(changed[place.raw], place))
+        Edit(place.start, place.end, _escaped(changed[place.raw], place.attribute))
         for place in places_of(changed.keys(), links, source)
         if place.attribute
     )
     return source.as_original(_applied(heapq.merge(sorted(edits), new_links), source.data))
 
 
-def _escaped(url: str, place: Place) -> str:
-    if place.attribute == "#script":  # Without its "./", an import would be a package's name.
+@lru_cache(maxsize=4096)
+def _escaped(url: str, attribute: str) -> str:
+    if attribute == "#script":  # Without its "./", an import would be a package's name.
         url = url if re.match(r"(?i)\.\.?/|https?:", url) else f"./{url}"
         return re.sub(r"[\\'\"`$<]", lambda found: quote(found[0]), url)
-    if place.attribute in ("#text", "style"):
+    if attribute in ("#text", "style"):
         url = re.sub(r"""[\\()'" ]""", lambda found: f"\\{ord(found[0]):06x}", url)
-    if place.attribute == "#text":
+    if attribute == "#text":
         return url
-    if place.attribute.endswith("srcset"):
+    if attribute.endswith("srcset"):
         url = re.sub(",$", "%2C", url)
     return url.replace("&", "&amp;").replace("'", "&#39;").replace('"', "&quot;")
 

@@ -12,7 +12,7 @@ from tcpcrawl.page.links import Span
 from tcpcrawl.page.references import decode_attribute, raw_positions
 from tcpcrawl.page.source import WHOLE, Source, value_at
 
-_FRAGMENT = re.compile(rb"(?<!&)#")
+_FRAGMENT = re.compile(rb"#(?<!&#)")
 
 
 class Place(NamedTuple):
@@ -49,10 +49,17 @@ def places_of(wanted: Set[str], links: Document, source: Source) -> Iterator[Pla
     others += (Place(0, 0, raw, "", -1) for raw in links.implied if raw in wanted)
     for tag, attribute, text, _ in flaws_of(links):
         others += places(tag, attribute, None, [text])
-    anchors = rows.bare_anchors_among(wanted, links.rows, with_fragments)
-    return heapq.merge(
-        sorted(others), (p for offset, raw in anchors for p in places(offset, "href", None, [raw]))
+    anchors = (
+        Place(*_whole(source, value_at(source.data, tag, "href"), with_fragments), raw, "href", tag)
+        for tag, raw in rows.bare_anchors_among(wanted, links.rows, with_fragments)
     )
+    return heapq.merge(sorted(others), anchors)
+
+
+def _whole(source: Source, value: slice, with_fragments: bool) -> tuple[int, int]:
+    """The start and the end of a link that is a value by itself."""
+    mark = None if with_fragments else _FRAGMENT.search(source.data, value.start, value.stop)
+    return value.start, mark.start() if mark else value.stop
 
 
 def _ends_within(
@@ -60,8 +67,7 @@ def _ends_within(
 ) -> Iterator[int]:
     """The start and then the end of each link in a value."""
     if not find:
-        mark = None if with_fragments else _FRAGMENT.search(source.data, value.start, value.stop)
-        yield from (value.start, mark.start() if mark else value.stop)
+        yield from _whole(source, value, with_fragments)
         return
     written = source.text_at(value)
     text = written if is_raw_text else decode_attribute(written)

@@ -1,17 +1,16 @@
 """From a link as it is written to the URL that it leads to."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from tcpcrawl import urls
 from tcpcrawl.page import rows
+from tcpcrawl.page.memo import LinkMemo, MemoView, T
 from tcpcrawl.page.references import browser_text, link_text
 from tcpcrawl.urls import Malformed, Target, Url
 
-_MOST_CACHED = 5000
-_NO_PATH = re.compile(r"[\x00- ]|(https?:)?([?#]|$)", re.IGNORECASE)
+_TARGETS: LinkMemo[Target] = LinkMemo()
 
 
 class UrlRules(NamedTuple):
@@ -52,7 +51,7 @@ def targets_of(page: Url, its_rows: str, charset: str = "UTF-8") -> list[Url]:
 
 
 class Resolver:
-    """Resolves the links of one page. Most mean the same in many pages, which share the result."""
+    """Resolves the links of one page."""
 
     def __init__(self, page: Url, base: str | None, charset: str, rules: UrlRules) -> None:
         self._text_of = link_text if rules.of_the_lab else browser_text
@@ -60,42 +59,26 @@ class Resolver:
         self._charset = charset
         self._rules = rules
         given = base is not None and _resolve(str(page), self._text_of(base), "", "UTF-8")
-        url = given if isinstance(given, Url) else page
-        self._base, origin, folder = str(url), url.origin, url.path.rpartition("/")[0]
-        self.folder = f"{origin}{folder}/"
-        context = (origin, self._own_host, charset, rules)
-        self._on_site = _known_in("site", context)  # /a and http://host/a
-        self._in_siblings = _known_in("siblings", folder.rpartition("/")[0], context)  # ../a
-        self._in_folder = _known_in("folder", folder, context)  # a
+        self._base = given if isinstance(given, Url) else page
+        self._known = self.view_of(_TARGETS)
+
+    def view_of(self, memo: LinkMemo[T], context: Hashable = None) -> MemoView[T]:
+        return memo.seen_from(self._base, (self._own_host, self._charset, self._rules, context))
 
     def all_of(self, raws: Iterable[str]) -> list[Target]:
-        folder, siblings, site = self._in_folder.get, self._in_siblings.get, self._on_site.get
-        return [folder(raw) or siblings(raw) or site(raw) or self.resolve(raw) for raw in raws]
+        return self._known.all_of(raws, self._work_out)
 
     def resolve(self, raw: str) -> Target:
-        known = self._in_siblings if raw.startswith("../") else self._in_folder
-        known = self._on_site if raw.startswith(("/", "http://", "https://")) else known
-        if raw in known:
-            return known[raw]
+        return self._known.get(raw) or self._work_out(raw)
+
+    def _work_out(self, raw: str) -> Target:
         text = self._text_of(raw)
-        target = _resolve(self._base, text, self._own_host, self._charset)
+        target = _resolve(str(self._base), text, self._own_host, self._charset)
         if isinstance(target, Url):
             target = self._rules.apply(target)
-        if len(known) > _MOST_CACHED:
-            known.clear()
-        if not depends_on_page(text):
-            known[raw] = target
+        if target:
+            self._known.put(raw, text, target)
         return target
-
-
-def depends_on_page(link: str) -> bool:
-    """As "?page=2" does, and not only on the page's folder."""
-    return _NO_PATH.match(link) is not None
-
-
-@lru_cache(maxsize=64)
-def _known_in(*_context: object) -> dict[str, Target]:
-    return {}
 
 
 def _resolve(base: str, text: str, own_host: str, charset: str) -> Target:
