@@ -294,3 +294,20 @@ def test_a_site_too_large_for_memory_is_rewritten_and_checked_alike(one_lab, ser
     ending = linking(f"{site.url}gone", "index.html#top").encode()
     assert [files_in(one_lab)[f"{name}.html"].endswith(ending) for name in "abcde"] == [True] * 5
     assert len(one_lab.check("-r", site.url, status=1).links["/gone"]["referrers"]) == 5
+
+
+def test_one_menu_in_pages_of_many_folders(one_lab, serve):
+    """A link's new text is shared between pages, but only where it is the same."""
+    menu = linking("/a/x/", "/a/y/", "/b/x/", "../y/", "/")
+    mirror(one_lab, serve(dict.fromkeys(["/", "/a/x/", "/a/y/", "/b/x/", "/b/y/"], menu)).url)
+    folders = {
+        name: re.findall(r"href=.?([./\w]*)index.html", page.decode())
+        for name, page in files_in(one_lab).items()
+    }
+    assert folders == {
+        "index.html": ["a/x/", "a/y/", "b/x/", ""],
+        "a/x/index.html": ["", "../y/", "../../b/x/", "../y/", "../../"],
+        "a/y/index.html": ["../x/", "", "../../b/x/", "", "../../"],
+        "b/x/index.html": ["../../a/x/", "../../a/y/", "", "../y/", "../../"],
+        "b/y/index.html": ["../../a/x/", "../../a/y/", "../x/", "", "../../"],
+    }

@@ -154,4 +154,4 @@ class Survey:
         if not url.target.endswith(("/", "/index.html")):
             return key
         body = self._walk.cache[key].body
-        return str(url).removesuffix("index.html"), body and body.digest
+        return hash((str(url).removesuffix("index.html"), body and body.digest))  # Saves memory.

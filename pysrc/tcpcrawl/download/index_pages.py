@@ -15,14 +15,19 @@ class IndexPages:
     def __init__(self, copies: Copies, saved_in_this_run: Container[str]) -> None:
         self._copies = copies
         self._saved = saved_in_this_run
-        self._answers: dict[str, Future[None]] = {}
+        self._turns: dict[str, Future[None]] = {}
 
     async def take_turn(self, url: Url, other: Url) -> Future[None]:
-        """The one linked first goes first. Set the result once this one is answered."""
-        answered = self._answers[url.key] = Future()
-        if other.key in self._answers:
-            await self._answers[other.key]
-        return answered
+        """The one linked first goes first. Give the result to end_turn() once it is answered."""
+        turn = self._turns[url.key] = Future()
+        if other.key in self._turns:
+            await self._turns[other.key]
+        return turn
+
+    def end_turn(self, url: Url, turn: Future[None]) -> None:
+        if self._turns.get(url.key) is turn:
+            del self._turns[url.key]
+        turn.set(None)
 
     def saved_in_this_run(self, other: Url) -> SavedFile | None:
         return self._copies.record_of(other.key) if other.key in self._saved else None

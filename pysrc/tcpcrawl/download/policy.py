@@ -74,12 +74,12 @@ class SavePages(Policy):
     async def fetch(self, visit: Visit) -> Page:
         request = self._request_for(visit.url)
         other = other_url_of(visit.url)
-        answered = other and await self._index_pages.take_turn(visit.url, other)
+        turn = other and await self._index_pages.take_turn(visit.url, other)
         page = self._recall(visit, request)
         page = await (self._web.extract(page) if page else self._ask(visit, request, other))
         self._asked.add(visit.url.key)
-        if answered:
-            answered.set(None)
+        if turn:
+            self._index_pages.end_turn(visit.url, turn)
         if visit.is_start:
             self._updates.on_start_page(page)
         if visit.is_start and page.is_ok and not self._is_to_save(page):

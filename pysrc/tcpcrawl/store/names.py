@@ -14,6 +14,7 @@ from tcpcrawl.wording import percent_escaped
 
 _LONGEST_NAME = 255  # Bytes.
 _LONGEST_FOLDER = 600  # A whole path must fit in 1024 bytes on macOS.
+_MOST_FOLDERS = 2000  # That are kept in mind. Many sites have one for each page.
 _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 # A slash would change the tree. The others are control characters, and bytes that are not UTF-8.
 _UNSAFE = re.compile("[/\x00-\x1f\x7f-\x9f\udc80-\udcff]")
@@ -42,6 +43,8 @@ class Namer:
 
     def name(self, parts: list[str], seed: str) -> str:
         """A free path relative to data/, whose folders exist. It is not given out again."""
+        if len(self._folders) > _MOST_FOLDERS:
+            self._forget_folders()
         *folders, name = parts
         folder = self._folder(tuple(folders))
         path = folder + _first_fit(name, seed, lambda name: self._is_free(folder, name))
@@ -51,6 +54,10 @@ class Namer:
     def release(self, path: str) -> None:
         """For a file that has been removed, perhaps with its folders."""
         self._taken.discard(self._as_compared(path))
+        self._forget_folders()
+
+    def _forget_folders(self) -> None:
+        """The disk can tell all that again."""
         self._folders, self._in_the_way = {(): ""}, {}
 
     def _is_free(self, folder: str, name: str) -> bool:
@@ -75,11 +82,14 @@ class Namer:
         if self._as_compared(folder) in self._taken:
             return False
         path = f"{self._data}/{folder}"
-        if not os.path.lexists(path):
+        try:
             os.makedirs(path)
-            parent, slash, name = folder.rpartition("/")
-            self._in_the_way.get(parent + slash, set()).add(self._as_compared(name))
-        return stat.S_ISDIR(os.lstat(path).st_mode)
+        except FileExistsError:
+            return stat.S_ISDIR(os.lstat(path).st_mode)
+        parent, slash, name = folder.rpartition("/")
+        self._in_the_way.get(parent + slash, set()).add(self._as_compared(name))
+        self._in_the_way[f"{folder}/"] = set()
+        return True
 
 
 def _first_fit(name: str, seed: str, is_free: Callable[[str], bool]) -> str:
