@@ -26,6 +26,7 @@ function learn_row() {
 # Only for speed: cut at its quotes, <a class="x" href="y"> has its values in part[2] and part[4].
 # The rest is its shape, `a class=> href=>>`. Tags of one shape have their values in the same parts.
 function row_by_shape(markup,    total, shape, i) {
+  if (length(markup) > LONGEST) return 0
   if (index(markup, "\t") || index(markup, "\n") || index(markup, "\r")) return 0
   total = split(markup, part, index(markup, "\"") ? "\"" : "'")
   shape = part[1]
@@ -33,7 +34,7 @@ function row_by_shape(markup,    total, shape, i) {
   if (total % 2 == 0 || !(shape in first_field || learn_shape(shape))) return 0
   new_row = ""
   for (i = first_field[shape]; place[i]; i++) new_row = new_row label[i] part[place[i]]
-  return length(markup) <= LONGEST
+  return 1
 }
 function learn_shape(shape,    names, total, i, before, first) {
   if (shape !~ /^[a-z][a-z0-9]*( +[a-z-]+=>)+ *\/?>$/) return 0

@@ -233,3 +233,12 @@ def test_under_random_faults_each_url_has_its_own_bytes(one_lab, http2, seed):
 
     crawl(one_lab, http2(PAGES | {None: answer}, requests_per_connection=25))
     assert (one_lab.saved(), one_lab.litter()) == (SAVED, [])
+
+
+def test_a_large_update_opens_its_connections_together(one_lab, http2):
+    site = http2({"/": linking(*range(450)), None: reply("x", etag='"1"')})
+    crawl(one_lab, site)
+    site.log.clear()
+    assert "451 unchanged" in crawl(one_lab, site).stdout
+    first_hundred = {request.connection for request in site.log[:100]}
+    assert len(first_hundred) == 3

@@ -101,7 +101,7 @@ class LocalFetcher:
 
         self._find(url, then=connect)
         if url.scheme == "https":  # TLS can begin once the script has connected.
-            serve_pipes(self._selector, _LULL)
+            self.poll(_LULL)
 
     def warm_up(self, url: Url) -> None:
         origin, sessions = self._origins.get(url.origin), self._sessions.get(url.host, [])
@@ -179,6 +179,10 @@ class LocalFetcher:
     def _send(self, exchange: Exchange, origin: Origin, lane: str) -> None:
         url = exchange.request.url
         lane = lane or url.host
+        failure, origin.early_failure = origin.early_failure, None
+        if failure and lane not in self._sessions:
+            exchange.fail(failure)
+            return
         session = self._session_for(exchange.request, origin, lane)
         session.add(exchange)
         self._busy.add(session)

@@ -5,6 +5,7 @@ import re
 import sys
 from typing import TYPE_CHECKING
 
+from tcpcrawl.failures import Failure
 from tcpcrawl.http.exchange import Exchange
 from tcpcrawl.http.reply import Head
 from tcpcrawl.http.routes import Way
@@ -32,6 +33,7 @@ class Origin:
         self.routes = way.routes  # Only the one that worked, once there is one.
         self.tls_session: SSLSession | None = None
         self.has_answered = False
+        self.early_failure: Failure | None = None  # Of a connection that had no request yet.
         self.may_try_http2 = True
         self.speaks_http2 = False  # As of the last handshake.
         self.stream_limit = 1  # Of one HTTP/2 connection, as the server last stated it.

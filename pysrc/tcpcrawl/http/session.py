@@ -122,6 +122,8 @@ class Session:
 
     def on_failure(self, failure: Failure) -> None:
         held, self._held = self._held, []
+        if not held and not self.origin.has_answered:
+            self.origin.early_failure = failure
         for exchange in held:
             exchange.fail(failure if exchange is held[0] else NOT_ANSWERED)
 
