@@ -15,6 +15,7 @@ from pathlib import Path
 
 import trustme
 from measure import ROOT, Tool, delayed, in_turns, run_once, wget2_command
+from sites import blog
 
 from support.realservers import REAL_SITES, apache, caddy, nginx
 
@@ -238,7 +239,9 @@ def main():
     parser = argparse.ArgumentParser(description=f"Jobs: {', '.join([*jobs, *SCRIPTS])}")
     parser.add_argument("jobs", nargs="*", default=[*jobs, *SCRIPTS])
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--site", action="append", help=f"{', '.join(REAL_SITES)} or a folder")
+    parser.add_argument(
+        "--site", action="append", help=f"{', '.join(REAL_SITES)}, blog or a folder"
+    )
     options = parser.parse_args()
     chosen = options.site or REAL_SITES
     sites = {Path(name).name: REAL_SITES.get(name) or Path(name).resolve() for name in chosen}
@@ -262,6 +265,10 @@ def main():
     lines = []
     with tempfile.TemporaryDirectory(prefix="tcpcrawl-bench-", dir="/dev/shm") as work:
         bench = Bench(Path(work), options.rounds)
+        if "blog" in chosen:
+            Path(work).chmod(0o755)
+            sites["blog"] = Path(work, "blog")
+            blog(sites["blog"])
         for job in options.jobs:
             if job in SCRIPTS:
                 print(f"\n{job}", flush=True)
