@@ -9,7 +9,7 @@
 # *.id wants id in every tag, and style.#text the text of a style element.
 # A TAG alone, such as template, gives a row for each of its start tags and end tags.
 # With --batch, stdin names one file a line, and a blank line ends each file's rows.
-lib=. && [[ $0 == */* ]] && lib=${0%/*} # As dirname, but with no process: a crawl starts this often.
+lib=. && [[ $0 == */* ]] && lib=${0%/*} # Quicker than dirname, for a script run so often.
 source "$lib/common.sh"
 
 batch=0

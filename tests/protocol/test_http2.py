@@ -215,6 +215,18 @@ def test_the_head_reads_as_http1(one_lab, http2):
     assert ("200", b"hi") in replies
 
 
+def test_early_hints_and_trailers_are_passed_over(one_lab, http2):
+    def answer(request):
+        request.peer.write_head(request.stream, b"103", [(b"link", b"</a.css>; rel=preload")])
+        request.send(reply(request.target))
+        request.peer.close_stream(request.stream)
+        request.peer.write_fields(request.stream, [(b"server-timing", b"a")], last=True)
+
+    site = http2(PAGES | {f"/{n}": answer for n in range(9)})
+    crawl(one_lab, site)
+    assert one_lab.saved() == SAVED and is_all_http2(site)
+
+
 def test_a_reply_with_no_status_is_named(one_lab, http2):
     site = http2({"/": b"HTTP/1.1 abc X\r\n\r\n"})
     assert "malformed reply" in the_one_line(crawl(one_lab, site, status=1))

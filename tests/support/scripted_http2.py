@@ -123,10 +123,15 @@ class _Peer:
         self._open.pop(stream, None)
 
     def write_head(self, stream, status, fields):
-        fields = [(b":status", status), *((name.lower(), value) for name, value in fields)]
+        # Servers mark cookies as never to be kept in HPACK's table.
+        fields = [(name.lower(), value, name.lower() == b"set-cookie") for name, value in fields]
+        self.write_fields(stream, [(b":status", status), *fields])
+
+    def write_fields(self, stream, fields, last=False):
         with self._turn:
             block = self._encoder.encode(fields, huffman=False)
-            self.write(frames.HeadersFrame(stream, block, flags=["END_HEADERS"]))
+            flags = ["END_HEADERS", *["END_STREAM"] * last]
+            self.write(frames.HeadersFrame(stream, block, flags=flags))
 
     def write_data(self, stream, data, last=False):
         def is_gone():

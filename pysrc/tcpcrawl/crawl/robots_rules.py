@@ -60,6 +60,7 @@ class RuleIndex:
         return not matching or max(matching).allows
 
     def _keys_in(self, path: str) -> Iterable[str]:
+        """By going through the keys or through the path, whichever is shorter."""
         if len(self._by_key) < len(path):
             return [key for key in self._by_key if key in path]
         parts = {part for size in self._key_sizes for part in _substrings(path, size)}

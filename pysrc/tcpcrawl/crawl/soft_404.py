@@ -28,7 +28,7 @@ class Soft404:
 
     @property
     def is_ruled_out(self) -> bool:
-        """The site has been seen to answer a made-up URL with a proper error."""
+        """A made-up URL has been tried, and brought neither a page nor a redirect."""
         return bool(self._probe and self._probe.is_done and not (self._page or self._redirect))
 
     async def _ask(self, site: Url) -> None:

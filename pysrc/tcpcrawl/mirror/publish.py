@@ -117,6 +117,7 @@ class Publisher:
 
     def _others(self) -> list[PublishedFile]:
         """What earlier runs wrote, and this one did not fetch."""
+        # The first test spares a large site a copy of the ledger. The loop is what decides.
         earlier, current = self._ledger.entries.items(), self._entries.get
         others = {path: entry for path, entry in earlier if current(entry.key) is not entry}
         for entry in self._entries.values():
