@@ -117,7 +117,8 @@ def places(draw, folder):
     def links_in(data):
         (folder / "page").write_bytes(data)
         rows = Rows(links(data, *rows_for("browser", False)).decode(errors="replace"))
-        headers, body = {"content-type": "text/html; charset=utf-8"}, Body(f"{folder}/page", 0, "")
+        headers = {"content-type": "text/html; charset=utf-8"}
+        body = Body(f"{folder}/page", len(data), "")
         page = Page(Request(urls.parse("localhost")), 200, headers, body, rows)
         return Document(page, UrlRules(), with_fragments=True)
 
