@@ -36,6 +36,7 @@ function row_by_shape(markup,    total, shape, i) {
   for (i = first_field[shape]; place[i]; i++) new_row = new_row label[i] part[place[i]]
   return 1
 }
+# A shape's wanted values are a run of entries in `label` and `place`, ended by an unused one.
 function learn_shape(shape,    names, total, i, before, first) {
   if (shape !~ /^[a-z][a-z0-9]*( +[a-z-]+=>)+ *\/?>$/) return 0
   if ((tag = substr(shape, 1, index(shape, " ") - 1)) ~ RAW || tag in always_wanted) return 0

@@ -89,8 +89,7 @@ class RobotsTxt:
 
 def _rules_from(page: Page, asked: Url) -> Rules:
     if page.body and 200 <= page.status < 300:
-        with open(page.body.path, "rb") as file:
-            return parse_rules(file.read(_PARSED_SIZE + 1))
+        return parse_rules(page.body.read(_PARSED_SIZE + 1))
     if not page.failure and page.status < 500:
         return Rules()
     cause = page.failure and page.failure.cause

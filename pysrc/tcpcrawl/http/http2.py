@@ -252,8 +252,8 @@ def _head_of(fields: Sequence[ngh2.Header], method: str) -> Head:
     """Its source is worded as HTTP/1.1 would, which is what readers of a WARC file expect."""
     status, lines = int(fields[0][1]), b"".join([b"%s: %s\r\n" % field for field in fields[1:]])
     headers: dict[str, str] = {}
-    for line in lines.decode("latin-1").split("\r\n")[:-1]:
-        name, _, value = line.partition(": ")
+    for raw_name, raw_value in fields[1:]:  # The first is the status.
+        name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
         headers[name] = f"{headers[name]}\n{value}" if name in headers else value
     length = int(headers["content-length"]) if "content-length" in headers else None
     if method == "HEAD" or status in (204, 304):

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 from tcpcrawl.engines.rows import Rows
 from tcpcrawl.failures import Failure
-from tcpcrawl.stages.decode import charset_in
+from tcpcrawl.stages.decode import charset_in, type_in
 from tcpcrawl.urls import Url
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
@@ -81,13 +80,8 @@ class Page(NamedTuple):
 
 
 def media_type(headers: Mapping[str, str], url: Url) -> str:
-    given = _type_in(headers.get("content-type", ""))
+    given = type_in(headers.get("content-type", ""))
     return given or ("text/html" if url.path.lower().endswith(("/", ".html", ".htm")) else "")
-
-
-@lru_cache(maxsize=64)
-def _type_in(content_type: str) -> str:
-    return content_type.rpartition("\n")[2].partition(";")[0].strip().lower()
 
 
 def timestamp_of(date: str) -> float | None:

@@ -85,12 +85,9 @@ def tag_in(row: str) -> Tag:
     return Tag(name, dict(field.partition("=")[::2] for field in fields))
 
 
-def tags_named(name: str, rows: str) -> list[Tag]:
-    tags, end = [], 0
-    while (start := rows.find(f"\t{name}\t", end)) >= 0:
-        end = rows.index("\n", start)
-        tags.append(tag_in(rows[start + 1 : end]))
-    return tags
+def tags_named(name: str, rows: str) -> Iterator[Tag]:
+    for start in _find_all(f"\t{name}\t", rows):
+        yield tag_in(rows[start + 1 : rows.index("\n", start)])
 
 
 def contents_of_metas(names: str, rows: str) -> list[str]:

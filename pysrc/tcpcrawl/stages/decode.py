@@ -6,6 +6,12 @@ from functools import lru_cache
 
 
 @lru_cache(maxsize=64)
+def type_in(content_type: str) -> str:
+    """The media type alone. Of repeated headers, the last counts."""
+    return content_type.rpartition("\n")[2].partition(";")[0].strip().lower()
+
+
+@lru_cache(maxsize=64)
 def charset_in(content_type: str) -> str | None:
     found = "=" in content_type and re.search(
         r"""charset\s*=\s*["']?([\w.:-]+)""", content_type, re.IGNORECASE

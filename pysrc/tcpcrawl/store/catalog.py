@@ -8,6 +8,7 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from tcpcrawl.errors import CommandError
+from tcpcrawl.stages.decode import type_in
 from tcpcrawl.store.schema import FORMAT, stand_ins_from, upgrade_from
 from tcpcrawl.trap import trap
 
@@ -68,7 +69,7 @@ class SavedFile(NamedTuple):
 
     @property
     def media_type(self) -> str:
-        given = self.content_type.rpartition("\n")[2].partition(";")[0].strip().lower()
+        given = type_in(self.content_type)
         return given or ("text/html" if self.path.lower().endswith((".html", ".htm")) else "")
 
 
