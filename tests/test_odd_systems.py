@@ -8,14 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.commands import Lab, the_one_line
+from support.commands import Lab, in_bash, the_one_line
 from support.scripted import linking
 from tcpcrawl.localserver import serving
-
-
-def in_bash(line):
-    """For `before`: a line of bash, in which "$@" is the command."""
-    return ["bash", "-c", line, "bash"]
 
 
 def test_a_tool_that_stalls_is_named_in_time(serve, tmp_path):

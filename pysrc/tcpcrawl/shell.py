@@ -67,12 +67,7 @@ class Shell:
         return f"{self.scratch}/{next(self._numbers)}"
 
     def scratch_file(self, content: bytes) -> str:
-        name = self.scratch_name()
-        file = os.open(name, os.O_WRONLY | os.O_CREAT, 0o666)
-        try:
-            write_all(file, content)
-        finally:
-            os.close(file)
+        append_to(name := self.scratch_name(), content)
         return name
 
     def start(
@@ -97,8 +92,16 @@ class Shell:
         os.setpgid(0, self._watcher.pid)
 
 
-def write_all(file: int, data: bytes) -> None:
+def append_to(path: str, data: bytes) -> None:
     """With a third of the system calls that open() and write() make for a small file."""
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+    try:
+        write_all(file, data)
+    finally:
+        os.close(file)
+
+
+def write_all(file: int, data: bytes) -> None:
     while data:
         data = data[os.write(file, data) :]
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support.commands import ENVIRONMENT, write_tree
+from support.commands import ENVIRONMENT, in_bash, write_tree
 from support.realservers import (
     REAL_SITES,
     apache,
@@ -111,6 +111,19 @@ def test_http2_and_then_304(lab, authority, start):
                 log = server.take_log()
                 assert [line.status for line in log].count(status) == 200
                 assert {line.protocol for line in log} == {"HTTP/2.0"}
+
+
+@pytest.mark.parametrize("start", [caddy, nginx])
+def test_more_replies_under_way_than_files_may_be_open(lab, authority, start):
+    pages = {f"{n}.txt": f"{n} " * 50_000 for n in range(200)}
+    pages["index.html"] = linking(*pages)
+    with public_folder() as root:
+        write_tree(root, pages)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        with start(root, tls=root / "pem") as server:
+            few = in_bash('ulimit -n 64; exec "$@"')
+            lab.crawl(f"https://{server.host}/index.html", 1, "--insecure", before=few)
+    assert lab.saved() == {name: page.encode() for name, page in pages.items()}
 
 
 @pytest.mark.parametrize("start", [apache, nginx])

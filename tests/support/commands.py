@@ -103,6 +103,11 @@ def script(name, *arguments, data, awk=AWKS[0]):
     return subprocess.check_output(command, input=data, env=ENVIRONMENT | {"AWK": awk})
 
 
+def in_bash(line):
+    """For `before`: a line of bash, in which "$@" is the command."""
+    return ["bash", "-c", line, "bash"]
+
+
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():

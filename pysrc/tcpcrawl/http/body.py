@@ -7,26 +7,31 @@ from collections.abc import Iterable, Iterator
 
 from tcpcrawl.http.messages import Body
 from tcpcrawl.http.reply import MalformedReplyError, OverLimitError
-from tcpcrawl.shell import write_all
+from tcpcrawl.shell import append_to
 from tcpcrawl.stages.decode import has_ascii_markup
 
 _PIECE = 1 << 20  # A small gzip stream can hold gigabytes, so it is unpacked a piece at a time.
+_MOST_HELD = 1 << 16  # Bytes of one body that wait in memory.
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _GZIP_MAGIC = b"\x1f\x8b"
 _MOST_LAYERS = 5  # As in curl.
 
 
 class BodyWriter:
-    """`coding` is the Content-Encoding to undo."""
+    """`coding` is the Content-Encoding to undo.
+
+    The file is not kept open: HTTP/2 has more replies under way than a process may have files.
+    """
 
     def __init__(self, path: str, coding: str, max_size: int) -> None:
-        self._layers = [_Inflater(max_size) for _ in range(layers_in(coding))]
+        self._layers = [_Inflater(max_size) for _ in range(layers_in(coding))] if coding else ()
         self._path = path
         self._max_size = max_size
         self.received = self._size = 0
         self._ascii_markup = True
         self._hash = hashlib.sha256()
-        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+        self._held: list[bytes] = []
+        self._held_size = 0
 
     def write(self, data: bytes) -> None:
         self.received += len(data)
@@ -35,20 +40,28 @@ class BodyWriter:
         for layer in self._layers:
             pieces = layer.inflate(pieces)
         for piece in pieces:
-            self._size += len(piece)
-            self._hash.update(piece)
-            self._ascii_markup &= has_ascii_markup(piece)
-            write_all(self._file, piece)
+            self._held.append(piece)
+            self._held_size += len(piece)
+            if self._held_size > _MOST_HELD:
+                self._flush()
 
     def finish(self) -> Body:
-        if self.received and not all(layer.has_ended for layer in self._layers):
+        if self._layers and self.received and not all(each.has_ended for each in self._layers):
             raise MalformedReplyError("gzip data cut short")
-        os.close(self._file)
+        if self._held or not self._size:
+            self._flush()
         return Body(self._path, self._size, self._hash.hexdigest(), self._ascii_markup)
 
     def discard(self) -> None:
-        os.close(self._file)
-        os.unlink(self._path)
+        if self._size:
+            os.unlink(self._path)
+
+    def _flush(self) -> None:
+        data, self._held, self._held_size = b"".join(self._held), [], 0
+        self._size += len(data)
+        self._hash.update(data)
+        self._ascii_markup &= has_ascii_markup(data)
+        append_to(self._path, data)
 
 
 class _Inflater:
