@@ -3,6 +3,7 @@
 import socket
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager
 
 import pytest
@@ -17,7 +18,7 @@ from support.realservers import (
     nginx,
     public_folder,
 )
-from support.scripted import Application, linking
+from support.scripted import Application, linking, reply
 from tcpcrawl.http.origin import PIPELINE_DEPTH, Pipeline
 from tcpcrawl.http.reply import ReplyReader
 from tcpcrawl.http.routes import Way
@@ -154,3 +155,45 @@ def test_an_application_behind_nginx_is_not_flooded(one_lab, serve, authority):
             one_lab.crawl(f"https://{server.host}/", 1, "--insecure")
     assert len(one_lab.saved()) == 41
     assert 4 <= application.most_waiting <= 8
+
+
+@contextmanager
+def nginx_with_room_for_20(serve, authority, status):
+    """The first pages are files, so the server looks quick. Of the others, one is really broken."""
+    files = {f"{n}.html": "file" for n in range(20)}
+    files["index.html"] = linking(*files)
+    files["19.html"] = linking(*(f"app/{n}" for n in range(600)))
+    behind = serve({"/app/300": reply("broken", 502), None: reply("page", etag='"1"')})
+    limit = f"limit_conn all 20; limit_conn_status {status};"
+    with public_folder() as root:
+        write_tree(root, files)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        with nginx(
+            root,
+            tls=root / "pem",
+            extra=f"location /app/ {{ {limit} proxy_pass http://{behind.host}; }}",
+            zones="limit_conn_zone $server_port zone=all:1m;",
+        ) as server:
+            yield server
+
+
+@pytest.mark.parametrize("status", [500, 502, 503])
+def test_what_our_own_crowd_causes_is_not_broken_nor_repeated(one_lab, serve, authority, status):
+    with nginx_with_room_for_20(serve, authority, status) as server:
+        one_lab.crawl(f"https://{server.host}/index.html", 2, "--insecure")
+        log = server.take_log()
+    assert (len(one_lab.saved()), one_lab.broken()) == (620, ["/app/300"])
+    assert sum(line.status == status for line in log) < 600
+    assert max(Counter(line.target for line in log).values()) <= 3
+
+
+def test_a_server_that_limits_the_rate_gets_no_more_pipelining(one_lab):
+    pages = {f"{n}.html": "page" for n in range(700)}
+    with public_folder() as root:
+        write_tree(root, pages | {"index.html": linking(*pages)})
+        zones = "limit_req_zone $server_port zone=all:1m rate=300r/s;"
+        with nginx(root, extra="limit_req zone=all burst=50 nodelay;", zones=zones) as server:
+            one_lab.crawl(f"{server.host}/index.html", 1)
+            refused = sum(line.status == 503 for line in server.take_log())
+    assert (len(one_lab.saved()), one_lab.broken()) == (701, [])
+    assert refused < 1000

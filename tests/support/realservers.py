@@ -121,8 +121,8 @@ def apache(root, *, tls=None, modules=(), extra=""):
 
 
 @contextmanager
-def nginx(root, *, tls=None, extra=""):
-    """With `tls`, it offers HTTP/2."""
+def nginx(root, *, tls=None, extra="", zones=""):
+    """With `tls`, it offers HTTP/2. `extra` goes into the server block, and `zones` before it."""
     with _workplace() as (folder, running):
         secure = f" ssl http2; ssl_certificate {tls}; ssl_certificate_key {tls}" if tls else ""
         secure += "; ssl_protocols TLSv1.2 TLSv1.3" if tls else ""
@@ -136,6 +136,7 @@ def nginx(root, *, tls=None, extra=""):
                 {" ".join(f"{kind}_temp_path {folder}/{kind};" for kind in temporary)}
                 log_format short '$remote_port $request $status';
                 access_log {running.log} short;
+                {zones}
                 server {{ listen {running.host}{secure}; root "{root}"; {extra} }}
             }}""")
         command = [program("nginx"), "-c", folder / "config", "-e", folder / "errors"]

@@ -22,7 +22,7 @@ from tcpcrawl.cluster.streams import BEAT, WorkerEnd
 from tcpcrawl.cluster.trust import ca_file_of
 from tcpcrawl.engines.base import Engine
 from tcpcrawl.http.fetcher import LocalFetcher
-from tcpcrawl.http.messages import Page, Request
+from tcpcrawl.http.messages import BUSY, Page, Request
 from tcpcrawl.http.routes import Router
 
 _BATCH_SECONDS = 2  # What has been handed out cannot be paused, skipped or slowed down.
@@ -121,7 +121,7 @@ class Shift:
             reason = f"{page.problem}, the most that goes through a broker"
             page = page._replace(failure=page.failure._replace(reason=reason))
         self._answers.append(Answer(work.name, number, page))
-        if page.failure or page.status in (429, 503):  # The crawl loop may want to slow down.
+        if page.failure or page.status in BUSY:  # The crawl loop may want to slow down.
             self._give_back(work)
 
     def _give_back(self, work: _Work) -> None:

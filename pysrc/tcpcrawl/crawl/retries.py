@@ -4,7 +4,7 @@ import time
 
 from tcpcrawl.crawl.pace import Host
 from tcpcrawl.failures import NO_CONNECTION, Cause, Failure
-from tcpcrawl.http.messages import Page, timestamp_of
+from tcpcrawl.http.messages import BUSY, Page, timestamp_of
 
 LONGEST_WAIT = 120  # Seconds of Retry-After that are waited out.
 _PAUSES_AFTER_A_CUT = (0.0, 0.5, 2.0)
@@ -48,7 +48,7 @@ class Attempts:
         origin = page.request.url.origin
         if not page.failure:
             self._outages.on_answer(origin)
-            if page.status in (429, 503):
+            if page.status in BUSY:
                 return self._after_refusal(page, sent_at)
             self._host.speed_up()
             return page

@@ -215,7 +215,7 @@ class LocalFetcher:
 
     def _most_streams(self, origin: Origin, url: Url) -> int:
         """Even a slow server gets as many requests as it would over HTTP/1.1."""
-        return max(origin.window.size_for(url), self._max_connections)
+        return max(origin.streams_for(url), self._max_connections)
 
     def _widen(self, origin: Origin, url: Url, lane: str) -> None:
         """Open one more HTTP/2 connection, if the server is quicker than its streams allow."""

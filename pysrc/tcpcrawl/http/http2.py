@@ -43,8 +43,11 @@ _ReplyPart = ngh2.ResponseReceived | ngh2.DataReceived | ngh2.TrailersReceived
 
 
 class _Stream:
-    def __init__(self, exchange: Exchange) -> None:
+    head: Head
+
+    def __init__(self, exchange: Exchange, place: int) -> None:
         self.exchange = exchange
+        self.place = place
         self.sent_at = self.heard_at = time.monotonic()
 
 
@@ -78,7 +81,8 @@ class Http2:
         if not self.waiting:
             self._watchdog.restart()
         fields = _fields_of(exchange, self._origin.way.headers)
-        self.waiting[self._frames.send_request(fields, end_stream=True)] = _Stream(exchange)
+        place = self._origin.overload.on_request(exchange.request.url)
+        self.waiting[self._frames.send_request(fields, end_stream=True)] = _Stream(exchange, place)
 
     def flush(self) -> None:
         self._advance(b"")
@@ -152,21 +156,26 @@ class Http2:
             self._watchdog.on_bytes(self._uncounted)
             self._uncounted = 0
         try:
-            if self._has_all_it_needs(stream.exchange, event):
+            if self._has_all_it_needs(stream, event):
                 self._finish(number, stream)
         except REPLY_ERRORS as error:
             self._fail(number, failure_for(error))
 
-    def _has_all_it_needs(self, exchange: Exchange, event: _ReplyPart) -> bool:
+    def _has_all_it_needs(self, stream: _Stream, event: _ReplyPart) -> bool:
+        exchange = stream.exchange
         match event:
             case ngh2.DataReceived():
                 had_wanted_body = exchange.wants_body
                 exchange.on_body(event.data)
                 return event.end_stream or (had_wanted_body and not exchange.wants_body)
             case ngh2.ResponseReceived():
-                head = _head_of(event.headers, exchange.request.method)
+                head = stream.head = _head_of(event.headers, exchange.request.method)
                 if self._narrator:
                     self._narrator.on_reply(head.source)
+                url, overload = exchange.request.url, self._origin.overload
+                if overload.is_to_blame(url, head.status, stream.place, self._last_arrival):
+                    self._fail(event.stream_id, NOT_ANSWERED)
+                    return False
                 exchange.on_head(head)
                 is_dear = head.length is None or head.length > _DRAIN
                 return event.end_stream or (is_dear and not exchange.wants_body)
@@ -177,7 +186,7 @@ class Http2:
         self._forget(number)
         url = stream.exchange.request.url
         oldest = next(iter(self.waiting.values())).sent_at if self.waiting else math.inf
-        self._origin.window.time_reply(url, stream.sent_at, self._last_arrival, oldest)
+        self._origin.window.time_reply(url, stream.head, stream.sent_at, self._last_arrival, oldest)
         self.capacity = min(self.capacity + 1, self._origin.stream_limit)
         if not self._has_answered:
             self._has_answered = self._origin.has_answered = True
@@ -214,7 +223,9 @@ class Http2:
             self._watchdog.restart()
         with suppress(ngh2.ConnectionStateError):  # The connection has ended.
             self._frames.reset_stream(number)  # Nothing is sent for a stream that has ended.
-        return self.waiting.pop(number)
+        stream = self.waiting.pop(number)
+        self._origin.overload.on_end(stream.exchange.request.url)
+        return stream
 
     def _fall_back(self) -> None:
         if self._origin.may_try_http2 or not self.waiting:
@@ -229,9 +240,8 @@ class Http2:
 
     def _close(self) -> None:
         self._connection.close()
-        waiting, self.waiting = self.waiting, {}
-        for stream in waiting.values():
-            stream.exchange.fail(NOT_ANSWERED)
+        for number in list(self.waiting):
+            self._fail(number, NOT_ANSWERED)
 
 
 def _fields_of(exchange: Exchange, common_headers: str) -> list[tuple[bytes, bytes]]:

@@ -12,6 +12,7 @@ from tcpcrawl.urls import Url
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 DOCUMENT_TYPES = (*HTML_TYPES, "text/css")  # Those that hold links.
 ANY_TYPE = ("",)
+BUSY = (429, 503)  # The statuses that ask us to slow down.
 _YEAR_10000 = 253_402_300_800  # Later times overflow os.utime() or datetime.
 
 

@@ -3,13 +3,17 @@
 import math
 import re
 import sys
+import time
 from typing import TYPE_CHECKING
 
 from tcpcrawl.failures import Failure
 from tcpcrawl.http.exchange import Exchange
+from tcpcrawl.http.messages import BUSY
+from tcpcrawl.http.overload import Overload
 from tcpcrawl.http.reply import Head
 from tcpcrawl.http.routes import Way
 from tcpcrawl.http.window import Window
+from tcpcrawl.urls import Url
 
 if TYPE_CHECKING:
     from ssl import SSLSession
@@ -39,6 +43,11 @@ class Origin:
         self.stream_limit = 1  # Of one HTTP/2 connection, as the server last stated it.
         self.pipeline = Pipeline(way)
         self.window = Window()
+        self.overload = Overload()
+
+    def streams_for(self, url: Url) -> int:
+        """How many HTTP/2 requests may be under way for this one to join them."""
+        return min(self.window.size_for(url), self.overload.limit_for(url, time.monotonic()))
 
     def give_up_http2(self) -> None:
         self.may_try_http2 = self.speaks_http2 = False
@@ -67,7 +76,9 @@ class Pipeline:
 
     def learn(self, head: Head, first_on_connection: bool) -> None:
         # A program's pages gain little by it, and a proxy before that program might be flooded.
-        self._serves_files |= "accept-ranges" in head.headers or "etag" in head.headers
+        self._serves_files |= head.is_of_a_file
+        if head.status in BUSY:
+            self.stop()
         if not (first_on_connection and head.keep_alive):
             return
         # Apache says how many more it will answer, which spares sending any in vain.

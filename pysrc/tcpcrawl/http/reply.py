@@ -29,6 +29,11 @@ class Head(NamedTuple):
     length: int | None  # Of the body; None if it is chunked or runs until the server closes.
     source: bytes
 
+    @property
+    def is_of_a_file(self) -> bool:
+        """As against a page that a program has just made."""
+        return "accept-ranges" in self.headers or "etag" in self.headers
+
 
 class ReplyReader:
     """httptools does the parsing. It cannot be told that a reply answers a HEAD, nor does it say

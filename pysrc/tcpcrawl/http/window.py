@@ -3,9 +3,12 @@
 import math
 from collections import deque
 
+from tcpcrawl.http.messages import BUSY
+from tcpcrawl.http.reply import Head
 from tcpcrawl.urls import Url
 
 MOST_STREAMS = 500  # Over all HTTP/2 connections to the origin.
+MOST_FOR_A_PROGRAM = 100  # Its queue may hold no more: uWSGI's does not.
 _BUSY_SECONDS = 0.1  # The work that we may ask of a server at once.
 _JITTER_SECONDS = 0.01  # A delay that the network, or our own work, can well add to a few replies.
 FEWEST_TIMED, _MOST_TIMED = 6, 128  # Replies.
@@ -27,19 +30,21 @@ class Window:
 
     def size_for(self, url: Url) -> int:
         """0 until enough replies have been timed."""
-        rate = self._pages.rate
-        if is_static_file(url):
-            rate = self._files.rate or rate
-        return int(min(rate * (self._round_trip + _BUSY_SECONDS), MOST_STREAMS)) if rate else 0
+        pace = self._files if self._files.rate and is_static_file(url) else self._pages
+        most = MOST_STREAMS if pace.files_in_a_row >= _MOST_TIMED else MOST_FOR_A_PROGRAM
+        return int(min(pace.rate * (self._round_trip + _BUSY_SECONDS), most)) if pace.rate else 0
 
     def time_round_trip(self, seconds: float) -> None:
         self._round_trip = min(self._round_trip, seconds)
 
-    def time_reply(self, url: Url, sent_at: float, now: float, oldest: float) -> None:
+    def time_reply(self, url: Url, head: Head, sent_at: float, now: float, oldest: float) -> None:
         """`oldest` is when the oldest request that still waits was sent."""
         self.time_round_trip(now - sent_at)
         pace = self._files if is_static_file(url) else self._pages
-        pace.add(sent_at, self._round_trip, now, oldest)
+        if head.status == 200:
+            pace.files_in_a_row = pace.files_in_a_row + 1 if head.is_of_a_file else 0
+        if head.status < 500 and head.status not in BUSY:  # Refusing is quicker than answering.
+            pace.add(sent_at, self._round_trip, now, oldest)
 
 
 class _Pace:
@@ -50,6 +55,7 @@ class _Pace:
         self._last_reply = 0.0
         self._trial_ends = 0.0  # When the last of the first few requests was sent.
         self.rate = 0.0
+        self.files_in_a_row = _MOST_TIMED  # Until a program shows itself.
 
     def add(self, sent_at: float, round_trip: float, now: float, oldest: float) -> None:
         if len(self._seconds) < FEWEST_TIMED:
