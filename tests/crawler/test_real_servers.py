@@ -157,13 +157,28 @@ def test_an_application_behind_nginx_is_not_flooded(one_lab, serve, authority):
     assert 4 <= application.most_waiting <= 8
 
 
+def test_nor_is_an_application_beside_a_static_manual(one_lab, serve, authority):
+    application = Application(0.2, workers=4)
+    behind, files = serve({None: application}), {f"{n}.html": "file" for n in range(20)}
+    files["index.html"] = linking(*files)
+    files["19.html"] = linking(*(f"app/{'?id=' * (n % 2)}{n}" for n in range(40)))
+    with public_folder() as root:
+        write_tree(root, files)
+        authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(root / "pem")
+        passing_on = f"location /app/ {{ proxy_pass {behind.url}; }}"
+        with nginx(root, tls=root / "pem", extra=passing_on) as server:
+            one_lab.crawl(f"https://{server.host}/index.html", 2, "--insecure")
+    assert len(one_lab.saved()) == 61
+    assert 4 <= application.most_waiting <= 8
+
+
 @contextmanager
 def nginx_with_room_for_20(serve, authority, status):
     """The first pages are files, so the server looks quick. Of the others, one is really broken."""
     files = {f"{n}.html": "file" for n in range(20)}
     files["index.html"] = linking(*files)
-    files["19.html"] = linking(*(f"app/{n}" for n in range(600)))
-    behind = serve({"/app/300": reply("broken", 502), None: reply("page", etag='"1"')})
+    files["19.html"] = linking(*(f"app/{n}.html" for n in range(600)))
+    behind = serve({"/app/300.html": reply("broken", 502), None: reply("page", etag='"1"')})
     limit = f"limit_conn all 20; limit_conn_status {status};"
     with public_folder() as root:
         write_tree(root, files)
@@ -182,7 +197,7 @@ def test_what_our_own_crowd_causes_is_not_broken_nor_repeated(one_lab, serve, au
     with nginx_with_room_for_20(serve, authority, status) as server:
         one_lab.crawl(f"https://{server.host}/index.html", 2, "--insecure")
         log = server.take_log()
-    assert (len(one_lab.saved()), one_lab.broken()) == (620, ["/app/300"])
+    assert (len(one_lab.saved()), one_lab.broken()) == (620, ["/app/300.html"])
     assert sum(line.status == status for line in log) < 600
     assert max(Counter(line.target for line in log).values()) <= 3
 

@@ -10,7 +10,7 @@ from tcpcrawl.crawl.settings import Settings
 from tcpcrawl.crawl.tasks import Future
 from tcpcrawl.failures import Cause, Failure
 from tcpcrawl.http.messages import Fetcher, Page, Request
-from tcpcrawl.http.window import FEWEST_TIMED, is_static_file
+from tcpcrawl.http.window import FIRST_REQUESTS, is_static_file
 from tcpcrawl.urls import Url
 
 _FIRST_PENALTY = 0.05  # Seconds between requests, once a host has said that it is busy.
@@ -56,7 +56,7 @@ class Scheduler:
         """At the end. Only a host's first few pages pass its styles and images, because it gets
         few requests at once until those pages have been timed."""
         host = self.hosts[url.host]
-        if host.pages_queued > FEWEST_TIMED or is_static_file(url) or self._keeps_order(host):
+        if host.pages_queued > FIRST_REQUESTS or is_static_file(url) or self._keeps_order(host):
             return len(queue)
         host.pages_queued += 1
         files = (place for place, (request, _) in enumerate(queue) if is_static_file(request.url))

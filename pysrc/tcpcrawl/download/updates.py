@@ -11,7 +11,7 @@ from tcpcrawl.crawl.tasks import Future, advance, started
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.http.messages import Page, Request
-from tcpcrawl.http.window import FEWEST_TIMED
+from tcpcrawl.http.window import FIRST_REQUESTS
 from tcpcrawl.store.catalog import SavedFile
 from tcpcrawl.urls import Url
 
@@ -83,7 +83,7 @@ class Updates:
         for number, request in enumerate(requests, 1):
             if request.url.key not in asked:
                 # The first few go with the start page, so that the server is timed by then.
-                self._start_early(request, is_held=number > FEWEST_TIMED)
+                self._start_early(request, is_held=number > FIRST_REQUESTS)
             if number % _AT_A_TIME == 0:
                 await self._web.scheduler.sleep(0.001)
             while len(self._early) >= _MOST_AHEAD:

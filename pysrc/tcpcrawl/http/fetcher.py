@@ -67,7 +67,7 @@ class LocalFetcher:
             # The first request goes by itself: its reply tells what the server can take.
             if load and (not origin.has_answered or self.one_at_a_time):
                 return False
-            if origin.speaks_http2 and load >= self._most_streams(origin, url):
+            if load and origin.speaks_http2 and not origin.takes_stream_for(url):
                 return False
         may_add = self._may_add_to(sessions)
         usable = self._usable(request, own)
@@ -83,6 +83,8 @@ class LocalFetcher:
         url = request.url
         if origin := self._origins.get(url.origin):
             deliver, resend = partial(self.extract, ticket), partial(self._resume_later, lane)
+            if origin.speaks_http2:
+                deliver = partial(self._on_stream_end, ticket, origin, origin.on_stream(url))
             self._send(Exchange(request, self._engine.shell, deliver, resend), origin, lane)
         elif (lost := self._failures.get(url.origin)) and lost[0] > time.monotonic():
             self._ready.append((ticket, Page(request, failure=lost[1])))
@@ -161,9 +163,12 @@ class LocalFetcher:
         if isinstance(way, Failure):
             self._failures[url.origin] = (time.monotonic() + _FAILURE_SECONDS, way)
         else:
-            self._origins[url.origin] = Origin(way)
+            self._origins[url.origin] = Origin(way, self._max_connections)
         self._forget_closed()  # This may be the middle of a poll.
         then()
+
+    def _on_stream_end(self, ticket: int, origin: Origin, place: int, page: Page) -> None:
+        self.extract(ticket, origin.on_stream_end(page, place))
 
     def _resume_later(self, lane: str, exchange: Exchange) -> None:
         self._resumed.append((lane, exchange))
@@ -213,16 +218,12 @@ class LocalFetcher:
             return [each for each in usable if each.is_open] or usable
         return usable
 
-    def _most_streams(self, origin: Origin, url: Url) -> int:
-        """Even a slow server gets as many requests as it would over HTTP/1.1."""
-        return max(origin.streams_for(url), self._max_connections)
-
     def _widen(self, origin: Origin, url: Url, lane: str) -> None:
         """Open one more HTTP/2 connection, if the server is quicker than its streams allow."""
         sessions = self._sessions[lane]
         streams = origin.stream_limit * sum(s.origin is origin and s.is_usable for s in sessions)
         may_open = len(sessions) < self._max_connections and self._spare() > self._lookups.threads
-        if origin.has_answered and may_open and streams < self._most_streams(origin, url):
+        if origin.has_answered and may_open and streams < origin.most_streams(url):
             self._connect(origin, lane)
 
     def _may_add_to(self, sessions: list[Session]) -> bool:

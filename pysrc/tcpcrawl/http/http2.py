@@ -45,9 +45,8 @@ _ReplyPart = ngh2.ResponseReceived | ngh2.DataReceived | ngh2.TrailersReceived
 class _Stream:
     head: Head
 
-    def __init__(self, exchange: Exchange, place: int) -> None:
+    def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
-        self.place = place
         self.sent_at = self.heard_at = time.monotonic()
 
 
@@ -81,8 +80,7 @@ class Http2:
         if not self.waiting:
             self._watchdog.restart()
         fields = _fields_of(exchange, self._origin.way.headers)
-        place = self._origin.overload.on_request(exchange.request.url)
-        self.waiting[self._frames.send_request(fields, end_stream=True)] = _Stream(exchange, place)
+        self.waiting[self._frames.send_request(fields, end_stream=True)] = _Stream(exchange)
 
     def flush(self) -> None:
         self._advance(b"")
@@ -172,10 +170,6 @@ class Http2:
                 head = stream.head = _head_of(event.headers, exchange.request.method)
                 if self._narrator:
                     self._narrator.on_reply(head.source)
-                url, overload = exchange.request.url, self._origin.overload
-                if overload.is_to_blame(url, head.status, stream.place, self._last_arrival):
-                    self._fail(event.stream_id, NOT_ANSWERED)
-                    return False
                 exchange.on_head(head)
                 is_dear = head.length is None or head.length > _DRAIN
                 return event.end_stream or (is_dear and not exchange.wants_body)
@@ -223,9 +217,7 @@ class Http2:
             self._watchdog.restart()
         with suppress(ngh2.ConnectionStateError):  # The connection has ended.
             self._frames.reset_stream(number)  # Nothing is sent for a stream that has ended.
-        stream = self.waiting.pop(number)
-        self._origin.overload.on_end(stream.exchange.request.url)
-        return stream
+        return self.waiting.pop(number)
 
     def _fall_back(self) -> None:
         if self._origin.may_try_http2 or not self.waiting:
@@ -240,8 +232,9 @@ class Http2:
 
     def _close(self) -> None:
         self._connection.close()
-        for number in list(self.waiting):
-            self._fail(number, NOT_ANSWERED)
+        waiting, self.waiting = self.waiting, {}
+        for stream in waiting.values():
+            stream.exchange.fail(NOT_ANSWERED)
 
 
 def _fields_of(exchange: Exchange, common_headers: str) -> list[tuple[bytes, bytes]]:

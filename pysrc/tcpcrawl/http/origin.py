@@ -7,8 +7,8 @@ import time
 from typing import TYPE_CHECKING
 
 from tcpcrawl.failures import Failure
-from tcpcrawl.http.exchange import Exchange
-from tcpcrawl.http.messages import BUSY
+from tcpcrawl.http.exchange import NOT_ANSWERED, Exchange
+from tcpcrawl.http.messages import BUSY, Page
 from tcpcrawl.http.overload import Overload
 from tcpcrawl.http.reply import Head
 from tcpcrawl.http.routes import Way
@@ -32,7 +32,7 @@ _TAKES_REQUESTS_IN_TURN = re.compile(
 
 
 class Origin:
-    def __init__(self, way: Way) -> None:
+    def __init__(self, way: Way, connections: int) -> None:
         self.way = way
         self.routes = way.routes  # Only the one that worked, once there is one.
         self.tls_session: SSLSession | None = None
@@ -42,12 +42,30 @@ class Origin:
         self.speaks_http2 = False  # As of the last handshake.
         self.stream_limit = 1  # Of one HTTP/2 connection, as the server last stated it.
         self.pipeline = Pipeline(way)
-        self.window = Window()
-        self.overload = Overload()
+        self.window = Window(connections)
+        self._overload = Overload()
+        self._connections = connections
 
-    def streams_for(self, url: Url) -> int:
-        """How many HTTP/2 requests may be under way for this one to join them."""
-        return min(self.window.size_for(url), self.overload.limit_for(url, time.monotonic()))
+    def most_streams(self, url: Url) -> int:
+        limit = self._overload.limit_for(url, time.monotonic())
+        return max(min(self.window.size, limit), self._connections)
+
+    def takes_stream_for(self, url: Url) -> bool:
+        return self.window.under_way < self.most_streams(url) and not self.window.is_full
+
+    def on_stream(self, url: Url) -> int:
+        """Returns how many others are under way. Give that to on_stream_end()."""
+        self.window.on_request(url)
+        self._overload.on_request(url)
+        return self.window.under_way - 1
+
+    def on_stream_end(self, page: Page, place: int) -> Page:
+        """The page that stands."""
+        self.window.on_end(page.request.url)
+        others = self.window.under_way
+        if self._overload.is_to_blame(page, place, others, time.monotonic()):
+            return Page(page.request, failure=NOT_ANSWERED)
+        return page
 
     def give_up_http2(self) -> None:
         self.may_try_http2 = self.speaks_http2 = False

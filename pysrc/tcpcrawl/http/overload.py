@@ -1,6 +1,6 @@
 """A quick server may still have room for only so many HTTP/2 requests, and fail the rest."""
 
-from tcpcrawl.http.messages import BUSY
+from tcpcrawl.http.messages import BUSY, Page
 from tcpcrawl.http.window import MOST_STREAMS
 from tcpcrawl.urls import Url
 
@@ -16,7 +16,6 @@ class Overload:
     """
 
     def __init__(self) -> None:
-        self._under_way = 0  # On all connections to the origin.
         self._doubted: dict[str, int] = {}  # By key, the place in which it failed.
         self._asked_again: set[str] = set()  # Those of them that are under way.
         self._limit = MOST_STREAMS
@@ -25,26 +24,21 @@ class Overload:
     def limit_for(self, url: Url, now: float) -> int:
         return 0 if self._asked_again or url.key in self._doubted else self._limit_at(now)
 
-    def on_request(self, url: Url) -> int:
-        """Returns its place."""
+    def on_request(self, url: Url) -> None:
         if url.key in self._doubted:
             self._asked_again.add(url.key)
-        self._under_way += 1
-        return self._under_way - 1
 
-    def on_end(self, url: Url) -> None:
-        self._asked_again.discard(url.key)
-        self._under_way -= 1
-
-    def is_to_blame(self, url: Url, status: int, place: int, now: float) -> bool:
-        """Call this for the head of each reply. If True, drop the reply and ask again."""
-        failed_in = self._doubted.pop(url.key, None)
+    def is_to_blame(self, page: Page, place: int, under_way: int, now: float) -> bool:
+        """Call this at the end of each request. If True, drop the page and ask again."""
+        key, status = page.request.url.key, page.status
+        self._asked_again.discard(key)
+        failed_in = None if page.failure else self._doubted.pop(key, None)
         if status in BUSY:
             self._lower_for(place, now)
         elif status < 500 and failed_in is not None:
             self._lower_for(failed_in, now)
-        elif status >= 500 and failed_in is None and max(place, self._under_way) > _CROWD:
-            self._doubted[url.key] = place
+        elif status >= 500 and failed_in is None and max(place, under_way) >= _CROWD:
+            self._doubted[key] = place
             return True
         return False
 
