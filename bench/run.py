@@ -88,14 +88,11 @@ class Bench:
             ours = self._tool("ours", [ROOT / "bin/tcpcrawl", "mirror", *self._trust(url), url])
             peer = self._wget2(url, "-k", "-p", "--domains=127.0.0.1", tags=[])
             figures = in_turns([ours, peer], self.rounds, server)
-        # Names with a query are spelled differently.
-        theirs = {
-            path.relative_to(self.work / "wget2").parts[1:]
-            for path in (self.work / "wget2").rglob("*.*")
-            if path.is_file()
-        }
-        plain = (parts for parts in theirs if "?" not in parts[-1] and parts != ("robots.txt",))
-        if lacking := [parts for parts in plain if not self.work.joinpath("ours", *parts).exists()]:
+        # We spell a name otherwise if it has a query, or differs from another only in case.
+        ours_have = set(files_in(self.work / "ours"))
+        theirs = (name.partition("/")[2] for name in files_in(self.work / "wget2"))
+        plain = {name for name in theirs if "?" not in name} - {"robots.txt"}
+        if lacking := sorted(plain - ours_have):
             sys.exit(f"wget2 has files that we lack: {lacking[:5]}")
         return figures
 
@@ -198,6 +195,11 @@ class Bench:
         images = [f"-*.{ending}" for ending in ("png", "gif", "jpg", "svg")]
         command = ["httrack", url, "-q", "-Q", "-C0", "-I0", *unleashed, *images, "-O"]
         return self._tool("httrack", command)._replace(max_rounds=1)
+
+
+def files_in(folder):
+    files = (path for path in folder.rglob("*.*") if path.is_file())
+    return [str(path.relative_to(folder)).casefold() for path in files]
 
 
 def html_files(folder):

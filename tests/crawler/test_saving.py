@@ -5,6 +5,7 @@ import os
 import pytest
 
 from support.scripted import APACHE, linking, reply, silence
+from tcpcrawl.store.names import Namer
 
 
 def text(request):
@@ -131,3 +132,15 @@ class TestFolderAndItsIndex:
         site.pages[None] = reply("new", etag='"2"')
         lab.crawl(site.url + links[1])
         assert lab.saved() == {"d/index.html": b"new"}
+
+
+def test_names_stay_apart_after_more_folders_than_are_kept_in_mind(tmp_path):
+    namer = Namer(str(tmp_path), [])
+    assert namer.name(["host", "file"], "1") == "host/file"
+    assert namer.name(["host", "folder", "a"], "2") == "host/folder/a"
+    beside_file = os.path.dirname(namer.name(["host", "file", "a"], "3"))
+    for number in range(2100):
+        namer.name(["host", str(number), "index.html"], str(number))
+    assert namer.name(["host", "file", "b"], "4") == f"{beside_file}/b" != "host/file/b"
+    assert namer.name(["host", "folder"], "5").startswith("host/folder-")
+    assert namer.name(["host", "folder", "a"], "6").startswith("host/folder/a-")

@@ -254,3 +254,12 @@ def test_a_large_update_opens_its_connections_together(one_lab, http2):
     assert "451 unchanged" in crawl(one_lab, site).stdout
     first_hundred = {request.connection for request in site.log[:100]}
     assert len(first_hundred) == 3
+
+
+@pytest.mark.parametrize("option", [("--max-pages", 999), ("--header", "Cookie: a=b")])
+def test_unless_it_may_not_ask_ahead(one_lab, http2, option):
+    site = http2({"/": linking(*range(450)), None: reply("x", etag='"1"')}, streams=1000)
+    crawl(one_lab, site, *option)
+    site.log.clear()
+    assert "451 unchanged" in crawl(one_lab, site, *option).stdout
+    assert len({request.connection for request in site.log}) == 1

@@ -66,21 +66,17 @@ def run(
             workspace.locked(),
             open_shell(workspace.root) as shell,
             open_catalog(workspace.catalog, to_write=True) as catalog,
-            walk.open_fetcher(
-                getattr(options, "broker", None),
-                settings,
-                engine_named(options.engine, shell),
-                console,
-                narrator,
-                _connections_ahead(settings, catalog),
-            ) as fetcher,
         ):
-            resume = bool(earlier)
-            run_job(
-                JobContext(
-                    settings, secrets, resume, workspace, catalog, shell, fetcher, console, narrator
-                )
-            )
+            last, resume = catalog.run(), bool(earlier)
+            is_repeat = last is not None and last.settings == settings.as_json() and not resume
+            may_ask_ahead = is_repeat and settings.allows_asking_ahead and not narrator
+            connections = _connections_for_update(settings, catalog) if may_ask_ahead else 1
+            broker, engine = getattr(options, "broker", None), engine_named(options.engine, shell)
+            with walk.open_fetcher(
+                broker, settings, engine, console, narrator, connections
+            ) as fetcher:
+                parts = (workspace, catalog, shell, fetcher, console, narrator)
+                run_job(JobContext(settings, secrets, resume, *parts, may_ask_ahead))
     except InterruptedCrawlError as error:
         raise CommandError(f"{error}; {to_resume}") from None
     except OSError as error:
@@ -88,11 +84,9 @@ def run(
         raise
 
 
-def _connections_ahead(settings: Settings, catalog: Catalog) -> int:
-    """An update asks for many pages at once, and a TLS handshake takes longer than they do."""
-    last = catalog.run()
-    is_update = last and last.settings == settings.as_json()
-    if is_update and settings.start.startswith("https:") and not any(settings.delay):
+def _connections_for_update(settings: Settings, catalog: Catalog) -> int:
+    """It asks for many pages at once, and a TLS handshake takes longer than they do."""
+    if settings.start.startswith("https:") and not settings.has_secrets:
         return 1 + catalog.total_files() // _PAGES_PER_CONNECTION
     return 1
 

@@ -54,6 +54,14 @@ class Settings(NamedTuple):
         is_check = self.command == "tcpcrawl check"
         return UrlRules(self.links != "browser", is_check, tuple(self.strip_params), preview)
 
+    @property
+    def allows_asking_ahead(self) -> bool:
+        """Not where the order of requests is on show, or one in vain could cost something."""
+        is_one_at_a_time = self.connections == 1 or any(self.delay)
+        is_whole = self.order == "fifo" and self.max_pages is None
+        is_archived = self.job_options.get("warc")  # It would get copies that turn out to be stale.
+        return is_whole and not is_one_at_a_time and not is_archived
+
     def as_json(self) -> str:
         fields = self._asdict()
         fields[_STORED_NAME] = fields.pop("job_options")

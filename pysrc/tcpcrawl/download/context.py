@@ -21,3 +21,4 @@ class JobContext(NamedTuple):
     fetcher: Fetcher
     console: Console
     narrator: Narrator | None
+    may_ask_ahead: bool  # For the URLs of the last run, which this one repeats.

@@ -1,6 +1,7 @@
 """The saved copies under data/, kept in step with the catalog."""
 
 import os
+from functools import cached_property
 
 from tcpcrawl.http.messages import HTML_TYPES, Body, Page, Request
 from tcpcrawl.store.catalog import Catalog, SavedFile
@@ -12,9 +13,13 @@ class Copies:
     def __init__(self, data: str, catalog: Catalog) -> None:
         self._data = data
         self._catalog = catalog
-        self._namer = Namer(data, (saved.path for saved in catalog.files()))
         # Where the catalog starts empty, this spares most URLs a query.
         self._known: set[str] | None = None if catalog.total_files() else set()
+
+    @cached_property
+    def _namer(self) -> Namer:
+        """It holds every path, and most updates name no file."""
+        return Namer(self._data, (saved.path for saved in self._catalog.files()))
 
     def record_of(self, key: str) -> SavedFile | None:
         return self._catalog.file(key) if self._known is None or key in self._known else None
@@ -66,7 +71,7 @@ class Copies:
         return name, Body(path, body.size, body.digest)
 
     def end_placing(self) -> None:
-        del self._namer
+        vars(self).pop("_namer", None)
         self._known = None
 
     def remove(self, saved: SavedFile) -> None:

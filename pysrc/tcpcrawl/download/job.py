@@ -47,8 +47,8 @@ class Job(ABC):
         self._starts_left = len({start.key for start in self._web.scope.starts})
         if last := catalog.run():
             remove_scratch(self._workspace.root, last.scratch)
-        is_repeat = last and last.settings == settings.as_json() and not context.resume
-        self._expected = catalog.answered_urls() if is_repeat and self._may_ask_ahead() else []
+        asks_ahead = context.may_ask_ahead and not self._web.has_login
+        self._expected = catalog.answered_urls() if asks_ahead else []
         scratch = os.path.basename(self._shell.scratch)
         self._inbox = Inbox(self._workspace.root, scratch)
         self._inbox.open()
@@ -60,13 +60,6 @@ class Job(ABC):
 
     @abstractmethod
     def run(self) -> None: ...
-
-    def _may_ask_ahead(self) -> bool:
-        """Not where the order of requests is on show, or one in vain could cost something."""
-        settings, web = self._settings, self._web
-        is_one_at_a_time = settings.connections == 1 or any(settings.delay) or web.narrator
-        is_whole = settings.order == "fifo" and settings.max_pages is None
-        return is_whole and not is_one_at_a_time and not web.has_login
 
     def _crawl(self, policy: SavePages, frontier: Frontier | None = None) -> None:
         if frontier is None:

@@ -1,15 +1,16 @@
 """What a run fetched. It stays in the catalog until it is asked for, as a site can be large."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tcpcrawl.download.copies import Copies
 from tcpcrawl.mirror.ledger import EMPTY
 from tcpcrawl.mirror.names import download_name_in
-from tcpcrawl.store.catalog import Catalog, Outcome
+from tcpcrawl.store.catalog import SAVED, Catalog, Outcome, SavedFile, VisitRecord
 
 
 class Fetched(NamedTuple):
+    key: str
     url: str
     media_type: str
     source: str | None = None  # The file that holds it. A skeleton has none.
@@ -18,34 +19,33 @@ class Fetched(NamedTuple):
     download: str = ""  # The name that the server suggests.
 
 
-class FetchedFiles(Mapping[str, Fetched]):
-    """By key."""
-
+class FetchedFiles:
     def __init__(self, catalog: Catalog, copies: Copies, is_skeleton: bool) -> None:
         self._catalog = catalog
         self._copies = copies
         self._is_skeleton = is_skeleton
-        self._keys: dict[str, Fetched | None] = dict.fromkeys(catalog.keys_saved_in_this_run())
-        for record in catalog.visits([Outcome.NOT_TEXT]):  # These have no saved file.
-            self._keys[record.key] = Fetched(record.url, record.reason)
 
-    def __len__(self) -> int:
-        return len(self._keys)
+    def __iter__(self) -> Iterator[Fetched]:
+        yield from map(self._saved, self._catalog.files_saved_in_this_run())
+        yield from map(_unsaved, self._catalog.visits([Outcome.NOT_TEXT]))
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._keys)
+    def __contains__(self, key: str) -> bool:
+        return self.get(key) is not None
 
-    def __contains__(self, key: object) -> bool:
-        return key in self._keys
+    def get(self, key: str) -> Fetched | None:
+        record = self._catalog.visit(key)
+        if record and record.outcome == Outcome.NOT_TEXT:
+            return _unsaved(record)
+        saved = self._catalog.file(key) if record and record.outcome in SAVED else None
+        return saved and self._saved(saved)
 
-    def __getitem__(self, key: str) -> Fetched:
-        if unsaved := self._keys[key]:
-            return unsaved
-        saved = self._catalog.file(key)
-        assert saved
+    def _saved(self, saved: SavedFile) -> Fetched:
+        named = (saved.key, saved.url, saved.media_type)
         if self._is_skeleton:
-            return Fetched(saved.url, saved.media_type)
+            return Fetched(*named)
         source, download = self._copies.path_of(saved), download_name_in(saved.content_type)
-        return Fetched(
-            saved.url, saved.media_type, source, saved.digest, saved.last_modified, download
-        )
+        return Fetched(*named, source, saved.digest, saved.last_modified, download)
+
+
+def _unsaved(record: VisitRecord) -> Fetched:
+    return Fetched(record.key, record.url, media_type=record.reason)

@@ -1,7 +1,6 @@
 """One run of `tcpcrawl mirror`, from the first request to the proof."""
 
 from contextlib import ExitStack
-from itertools import chain
 
 from tcpcrawl.crawl.redirects import chain_from
 from tcpcrawl.download.context import JobContext
@@ -65,10 +64,6 @@ class Mirror(Job):
         self._policy.end_walk()
         self._publish(guard)
 
-    def _may_ask_ahead(self) -> bool:
-        """An archive would get copies that turn out to be stale."""
-        return super()._may_ask_ahead() and not self._settings.job_options["warc"]
-
     def _guard(self) -> Guard:
         """Raises CommandError if the site looks broken or replaced."""
         guard = Guard(self._journal, self._catalog, self._copies, self._log, self._is_in_reach)
@@ -94,8 +89,7 @@ class Mirror(Job):
         )
         fetched = FetchedFiles(self._catalog, self._copies, self._is_skeleton)
         # A refusal is no proof that a page is gone, so its file stays, and links to it too.
-        earlier = chain(self._ledger.by_key(), self._ledger.aliases)
-        refused = {key for key in earlier if key not in fetched and guard and guard.refusal_of(key)}
+        refused = set(filter(guard.refusal_of, self._missing_from(fetched))) if guard else set()
         aliases = self._aliases(prunes, refused)
         ends = {chain_from(key, aliases)[-1] for key in refused}
         refused |= {key for key in ends if key not in fetched}
@@ -121,7 +115,7 @@ class Mirror(Job):
         total_links, dead_ends = linker.dead_ends(self._folder)
         facts = Facts(
             start=f"{self._folder}/{linker.file_for(scope.rules.apply(scope.start))}",
-            files=len(fetched),
+            files=publisher.total,
             size=None if self._is_skeleton else self._catalog.saved_totals().size,
             written=publisher.written,
             others=others,
@@ -144,6 +138,12 @@ class Mirror(Job):
             raise CommandError(f"links in the copy lead to no file: {some_of(dead_ends)}")
         if problem := self._shortfall(withheld, traps):
             raise CommandError(f"the copy is incomplete, as {problem}")
+
+    def _missing_from(self, fetched: FetchedFiles) -> set[str]:
+        """The keys that earlier runs had."""
+        return {*self._ledger.by_key(), *self._ledger.aliases}.difference(
+            each.key for each in fetched
+        )
 
     def _shortfall(self, withheld: dict[str, str], traps: int) -> str | None:
         if self._policy.retryable:

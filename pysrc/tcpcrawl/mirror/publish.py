@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tcpcrawl import urls
 from tcpcrawl.download.index_pages import other_url_of
 from tcpcrawl.http.messages import timestamp_of
-from tcpcrawl.mirror.fetched import Fetched
+from tcpcrawl.mirror.fetched import Fetched, FetchedFiles
 from tcpcrawl.mirror.journal import Journal
 from tcpcrawl.mirror.ledger import EMPTY, Ledger, PublishedFile
 from tcpcrawl.mirror.links import Linker
@@ -39,7 +39,7 @@ class Publisher:
         ledger: Ledger,
         journal: Journal,
         shell: Shell,
-        fetched: Mapping[str, Fetched],
+        fetched: FetchedFiles,
     ) -> None:
         self._folder = folder
         self._site = site
@@ -54,6 +54,7 @@ class Publisher:
         self._is_ascii = cache(self._holds_only_ascii)
         self._timestamp = lru_cache(maxsize=1024)(timestamp_of)
         self.edited: list[str] = []  # Files that the user has changed, which are left alone.
+        self.total = len(self._entries)
         self.written = 0
 
     def publish(
@@ -78,9 +79,9 @@ class Publisher:
         linker = Linker(paths, aliases, fragments)
 
         moves = []
-        for key, entry in self._entries.items():
-            moves.append(move := self._prepared(entry, pages, linker))
-            self._entries[key] = move.entry
+        for fetched in self._fetched:
+            moves.append(move := self._prepared(fetched, pages, linker))
+            self._entries[fetched.key] = move.entry
         self._ledger.put(e._replace(key="") for e in others if e.key in self._entries)
         self._ledger.put(self._entries.values())
         self._ledger.commit(self._site, aliases)
@@ -127,29 +128,35 @@ class Publisher:
     def _named(self) -> dict[str, PublishedFile]:
         """A file keeps its name. New ones get theirs in an order that no timing can change."""
         entries, wanted, earlier = {}, {}, self._ledger.by_key()
-        for key, fetched in self._fetched.items():
-            url = urls.parse(fetched.url)
+        for fetched in self._fetched:
+            key, url = fetched.key, urls.parse(fetched.url)
             name = "/".join(wanted_name(url, fetched.media_type, self._site, fetched.download))
-            had = filter(None, map(earlier.get, self._earlier_keys(url)))
-            fitting = (each for each in had if still_fits(each.wanted, name))
-            if entry := next(fitting, None):
-                entries[key] = entry if entry.key == key else entry._replace(key=key)
+            had = self._earlier_entries(url, earlier)
+            if entry := next((each for each in had if still_fits(each.wanted, name)), None):
+                entry = entry if entry.key == key else entry._replace(key=key)
+                entries[entry.key] = entry
             else:
                 wanted[key] = name
-        namer = Namer(self._folder, [MIRROR_OWN, *self._ledger.entries], is_shared=True)
+        taken = [MIRROR_OWN, *self._ledger.entries] if wanted else []
+        namer = Namer(self._folder, taken, is_shared=True)
         for key in sorted(wanted, key=lambda key: _right_of_way(key, wanted[key])):
             path = namer.name((name := wanted[key]).split("/"), key)
             entries[key] = PublishedFile(name if path == name else path, key, name)
         return entries
 
-    def _earlier_keys(self, url: Url) -> list[str]:
+    def _earlier_entries(
+        self, url: Url, earlier: Mapping[str, PublishedFile]
+    ) -> Iterator[PublishedFile]:
         """dir/ and dir/index.html may take turns at being the URL under which a page is known."""
-        other = other_url_of(url)
-        return [url.key, other.key] if other and other.key not in self._fetched else [url.key]
+        if url.key in earlier:
+            yield earlier[url.key]
+        other = other_url_of(url) if earlier else None
+        if other and other.key in earlier and other.key not in self._fetched:
+            yield earlier[other.key]
 
-    def _prepared(self, entry: PublishedFile, pages: PageCache, linker: Linker) -> _Move:
-        _, _, source, digest, last_modified, _ = self._fetched[entry.key]
-        modified = self._timestamp(last_modified)
+    def _prepared(self, fetched: Fetched, pages: PageCache, linker: Linker) -> _Move:
+        entry, source, digest = self._entries[fetched.key], fetched.source, fetched.digest
+        modified = self._timestamp(fetched.last_modified)
         is_document = source is not None and entry.key in pages
         content = None if source else b""
         if is_document:

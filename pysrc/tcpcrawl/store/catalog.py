@@ -170,9 +170,9 @@ class Catalog:
     def total_files(self) -> int:
         return int(self.database.execute("SELECT count(*) FROM files").fetchone()[0])
 
-    def keys_saved_in_this_run(self) -> Iterator[str]:
-        query = "SELECT key FROM files JOIN visits USING (key) WHERE outcome IN (?,?,?)"
-        return (key for (key,) in self.database.execute(query, SAVED))
+    def files_saved_in_this_run(self) -> Iterator[SavedFile]:
+        query = "SELECT files.* FROM files JOIN visits USING (key) WHERE outcome IN (?,?,?)"
+        return map(SavedFile._make, self.database.execute(query, SAVED))
 
     def files_at(self, path: str) -> Iterator[SavedFile]:
         # As bytes, since the name of a file that another crawler saved need not be UTF-8.
