@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 # Thai, Lao, Myanmar, Khmer, Japanese and Chinese leave no gaps between words.
 _RUNS_ON = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
@@ -13,11 +13,16 @@ class Keywords:
         self._ranks = ranks
         self._patterns = {word: _pattern_for(word) for word in ranks}
 
-    def found_in(self, *texts: str) -> list[str]:
-        return [word for word, each in self._patterns.items() if any(map(each.search, texts))]
+    def found_in(self, text: str) -> list[str]:
+        return [word for word, pattern in self._patterns.items() if pattern.search(text)]
 
-    def rank_of(self, words: Iterable[str]) -> float:
-        return sum(self._ranks[word] for word in words)
+    def rank_in(self, one: str, other: str) -> float:
+        """The sum of the ranks of the keywords that either text holds."""
+        rank = 0.0
+        for word, pattern in self._patterns.items():
+            if pattern.search(one) or pattern.search(other):
+                rank += self._ranks[word]
+        return rank
 
     def first_place_in(self, text: str) -> int | None:
         found = (

@@ -73,7 +73,9 @@ class SeekKeywords(SavePages):
             url = visit.url
             is_plain = not (visit.is_part or visit.is_redirect or other_url_of(url))
             is_new = url.key not in self._asked and not self._copies.record_of(url.key)
-            has_room = len(web.fetched_ahead) < _MOST_AHEAD and url.key not in web.fetched_ahead
+            # A link with no score is seldom next, so half the room is kept for better ones.
+            room = _MOST_AHEAD if visit.score > 0 else _MOST_AHEAD // 2
+            has_room = len(web.fetched_ahead) < room and url.key not in web.fetched_ahead
             if is_plain and is_new and has_room and not web.scheduler.hosts[url.host].has_delay:
                 web.fetch_ahead(self._request_for(url), visit.referrer)
 

@@ -78,27 +78,31 @@ class Scorer:
         self, pages: dict[str, Url], reading: Reading, resolver: Resolver
     ) -> dict[str, tuple[float, bool]]:
         """For each page, the score of the best link to it, and whether that holds a keyword."""
-        options, keywords, text = self._options, self._keywords, reading.text
-        places: dict[str, list[slice | None]] = {}
+        places_by_address: dict[str, list[slice]] = {}
         for href, place in reading.links:
-            if isinstance(url := resolver.resolve(as_raw(href, with_fragment=False)), Url):
-                places.setdefault(url.key, []).append(place)
-
-        def scored(url: Url, place: slice | None) -> tuple[float, bool]:
-            held = keywords.found_in(unquote_plus(url.target), text[place] if place else "")
-            around = []
-            if place:
-                before = text[max(place.start - options.context, 0) : place.start]
-                around = keywords.found_in(before, text[place.stop : place.stop + options.context])
-            own = keywords.rank_of(held)
-            return options.link_weight * own + options.context_weight * keywords.rank_of(
-                around
-            ), own > 0
-
+            places_by_address.setdefault(href.partition("#")[0], []).append(place)
+        places: dict[str, list[slice]] = {}
+        for address, its_places in places_by_address.items():
+            if isinstance(url := resolver.resolve(as_raw(address, with_fragment=False)), Url):
+                places.setdefault(url.key, []).extend(its_places)
         return {
-            key: max(scored(url, place) for place in places.get(key) or [None])
+            key: self._best_score(url, places.get(key, []), reading.text)
             for key, url in pages.items()
         }
+
+    def _best_score(self, url: Url, places: list[slice], text: str) -> tuple[float, bool]:
+        options, rank_in, address = self._options, self._keywords.rank_in, unquote_plus(url.target)
+
+        def scored(place: slice) -> tuple[float, bool]:
+            own = rank_in(address, text[place])
+            before = text[max(place.start - options.context, 0) : place.start]
+            around = rank_in(before, text[place.stop : place.stop + options.context])
+            return options.link_weight * own + options.context_weight * around, own > 0
+
+        if places:
+            return max(map(scored, places))
+        own = rank_in(address, "")
+        return options.link_weight * own, own > 0
 
     def _thinned(
         self, scores: dict[str, tuple[float, bool]], page: Url
