@@ -113,6 +113,12 @@ class Bench:
     def outgoing(self, site):
         return self._analysis(site, "show-outgoing-links", "links")
 
+    def focus_100ms(self, site):
+        with apache(site) as server, delayed(server, 100) as host:
+            command = [ROOT / "bin/tcpcrawl", "focus", f"http://{host}/index.html"]
+            options = ["--keyword", "index", "--max-pages", "100", "--dir"]
+            return in_turns([self._tool("ours", [*command, *options])], self.rounds, server)
+
     def one_page(self, site):
         with apache(site) as server:
             fetch = self._ours(f"http://{server.host}/index.html", depth=0)

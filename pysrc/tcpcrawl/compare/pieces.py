@@ -1,6 +1,7 @@
 """Cuts a page into pieces, each with the stage that removes it."""
 
 from collections.abc import Container, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tcpcrawl.stages.entities import SPECIAL_CHARACTER
@@ -19,7 +20,7 @@ class Piece(NamedTuple):
 
 def pieces_of(page: bytes) -> Iterator[Piece]:
     """As far as `text` and `entities` go. Together they are the whole (decoded) page."""
-    stretches = list(_stretches_of(page))
+    stretches = _all_stretches_of(page)
     tags = [tag for tag, _, _ in stretches]
     start = tags.index(b"body") if b"body" in tags else None
     ends = [n for n, tag in enumerate(tags) if tag == b"/body" and start is not None and n > start]
@@ -31,6 +32,11 @@ def pieces_of(page: bytes) -> Iterator[Piece]:
             yield from _around_special_characters(source)
         elif source:
             yield _piece(source, "text", why)
+
+
+@lru_cache(maxsize=1)  # A lecture's page asks three times.
+def _all_stretches_of(page: bytes) -> list[tuple[bytes, bytes, str]]:
+    return list(_stretches_of(page))
 
 
 def _stretches_of(page: bytes) -> Iterator[tuple[bytes, bytes, str]]:
