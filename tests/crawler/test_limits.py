@@ -100,3 +100,14 @@ def test_a_large_flat_site_is_no_trap(one_lab, serve):
     links = [f"{year}/{month:02}" for year in range(1900, 2000) for month in range(1, 13)]
     one_lab.crawl(serve({"/": linking(*links), None: "page"}).url)
     assert len(one_lab.saved()) == 1201
+
+
+def test_a_page_of_one_long_word_does_not_stall_the_search_for_traps(one_lab, serve):
+    """As a page with a gene's sequence does."""
+
+    def page(request):
+        number = int(request.target.partition("=")[2] or 0)
+        return linking(f"?p={min(number + 1, 10)}") + "ACGT" * 200_000
+
+    one_lab.crawl(serve({None: page}).url, before=CAPPED)
+    assert len(one_lab.saved()) == 11

@@ -169,6 +169,17 @@ def test_a_download_larger_than_the_windows_that_is_cut_every_8_mb(one_lab, http
     assert all("range" in request.headers for request in site.requests_for("/f")[1:])
 
 
+def test_only_a_large_wanted_body_gets_a_larger_window(one_lab, http2):
+    sizes = {"/small": 500_000, "/barely": (1 << 20) + 20_000, "/large": 12_000_000}
+    pages = {name: reply(b"x" * size, type="text/plain") for name, size in sizes.items()}
+    site = http2(pages | {"/": linking(*sizes)})
+    crawl(one_lab, site)
+    assert all(len(one_lab.saved()[name[1:]]) == size for name, size in sizes.items())
+    small, large = (site.requests_for(name)[0] for name in ("/small", "/large"))
+    assert small.peer.window_of(small.stream) <= 4 << 20
+    assert large.peer.window_of(large.stream) > 32 << 20
+
+
 def test_a_slow_application_is_not_flooded(one_lab, http2):
     """Its start page and its images are quick, as when nginx serves those itself."""
     images = [f"{n}.png" for n in range(40)]

@@ -133,15 +133,15 @@ class _Peer:
             flags = ["END_HEADERS", *["END_STREAM"] * last]
             self.write(frames.HeadersFrame(stream, block, flags=flags))
 
+    def window_of(self, stream):
+        return min(self._credit[0], self._initial_window + self._credit[stream])
+
     def write_data(self, stream, data, last=False):
         def is_gone():
             return self.is_over or stream not in self._open
 
-        def fits():
-            return len(data) <= min(self._credit[0], self._initial_window + self._credit[stream])
-
         with self._turn:
-            self._turn.wait_for(lambda: is_gone() or fits())
+            self._turn.wait_for(lambda: is_gone() or len(data) <= self.window_of(stream))
             if is_gone():
                 raise HangUpError
             self._credit[0] -= len(data)

@@ -19,7 +19,8 @@ STALE_WITH_QUERY, STALE_WITH_PATH, STALE_ON_HOST, _CREDIT = 200, 1000, 2000, 20
 # The ceilings hold even while pages are new.
 MAX_FOLDERS, MAX_REPEATED_FOLDERS, MAX_DEPTH, MAX_URLS_ON_HOST = 64, 12, 10_000, 1_000_000
 
-_NUMBER = re.compile(r"[^\W_]*\d[^\W_]*")
+# A word with a digit. Tried only at a word's start, or a long one would take time in the square.
+_NUMBER = re.compile(r"(?<![^\W_])[^\W\d_]*+\d[^\W_]*")
 _IMAGE = re.compile(rb"""(?i)<(?:img|source|video)\s[^<>]*?src(?:set)?\s*=\s*["']?([^"'<>\s]+)""")
 _SESSION_OR_TIME = re.compile(rb"=[\w.-]{10,}(?![\w.-]*\.\w)")
 

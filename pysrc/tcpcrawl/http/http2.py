@@ -24,6 +24,8 @@ from tcpcrawl.report.narrator import Narrator
 # Bytes that may be on their way to us. More is allowed as they are written to disk.
 _STREAM_WINDOW = 4 << 20
 _CONNECTION_WINDOW = 16 << 20
+_DOWNLOAD_WINDOW = 64 << 20  # Only a wanted body gets this: all of it may come after a reset.
+_DOWNLOAD = 1 << 20
 _DRAIN = 16 * 1024  # An unwanted body of one frame has been sent before a reset could arrive.
 _HTTP1_ONLY = {b"keep-alive", b"proxy-connection", b"te", b"upgrade"}
 _SIGNS_OF_A_BROKEN_PEER = (
@@ -47,6 +49,7 @@ class _Stream:
 
     def __init__(self, exchange: Exchange) -> None:
         self.exchange = exchange
+        self.received = 0
         self.sent_at = self.heard_at = time.monotonic()
 
 
@@ -165,6 +168,9 @@ class Http2:
             case ngh2.DataReceived():
                 had_wanted_body = exchange.wants_body
                 exchange.on_body(event.data)
+                before, stream.received = stream.received, stream.received + len(event.data)
+                if before < _DOWNLOAD <= stream.received and not event.end_stream:
+                    self._widen_for(event.stream_id, exchange.request.max_size)
                 return event.end_stream or (had_wanted_body and not exchange.wants_body)
             case ngh2.ResponseReceived():
                 head = stream.head = _head_of(event.headers, exchange.request.method)
@@ -174,6 +180,13 @@ class Http2:
                 is_dear = head.length is None or head.length > _DRAIN
                 return event.end_stream or (is_dear and not exchange.wants_body)
         return True
+
+    def _widen_for(self, number: int, max_size: int) -> None:
+        """A window is all that can come in one round trip, which holds a large download back."""
+        size = max(min(max_size, _DOWNLOAD_WINDOW), _STREAM_WINDOW)
+        with suppress(ngh2.ConnectionStateError, ngh2.StreamUnavailableError):  # It has ended.
+            self._frames.set_local_window_size(_DOWNLOAD_WINDOW)
+            self._frames.set_local_window_size(size, stream_id=number)
 
     def _finish(self, number: int, stream: _Stream) -> None:
         stream.exchange.finish()
