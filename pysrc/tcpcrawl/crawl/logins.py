@@ -19,7 +19,7 @@ _LOGIN_URL = re.compile(
     r"|authorize|authenticate|sessions?/new)(?![a-z])"
 )
 _PASSWORD_FIELD = re.compile(rb"""(?i)<input\s[^<>]*?type\s*=\s*["']?password""")
-_LINK_TO = rb"""(?i)(?:href|action)\s*=\s*["']?[^"'<>\s]*?(?:log|sign)[-_]?(?:%s)(?![a-z])"""
+_LINK_TO = rb"""(?i)(?:href|action)\s*=\s*["']?[^"'<>\s]{0,500}?(?:log|sign)[-_]?(?:%s)(?![a-z])"""
 _WAY_IN, _WAY_OUT = re.compile(_LINK_TO % b"in|on"), re.compile(_LINK_TO % b"out|off")
 _HEADED_AS_LOGIN = re.compile(
     rb"(?i)<(?:title|h1)[^<>]*>(?:<[^/<>]*>)?[^<]*"
