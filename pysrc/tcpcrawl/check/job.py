@@ -62,7 +62,7 @@ def check(
     for notice in web.notices:
         remark(notice)
 
-    survey = Survey(policy, folder.file_of if folder else lambda url: None, order.all_referrers)
+    survey = Survey(policy, folder, order.all_referrers)
     firsts = [None if folder else survey.add(start, order.fragment)]
     for typed in settings.more_starts:
         firsts.append(survey.add(urls.parse(typed), typed.partition("#")[2] or None))

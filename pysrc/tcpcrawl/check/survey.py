@@ -1,10 +1,11 @@
 """The second pass, once all is answered: every link of every walked page, with its verdict."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import lru_cache
 
 from tcpcrawl import urls
+from tcpcrawl.check.folder import Folder
 from tcpcrawl.check.policy import CheckLinks
 from tcpcrawl.check.referrers import referrers_at
 from tcpcrawl.check.report import Link, Referrer, Verdict
@@ -22,12 +23,10 @@ _MOST_PLACES = 1000  # Of one link in one page.
 
 
 class Survey:
-    def __init__(
-        self, walk: CheckLinks, file_of: Callable[[Url], str | None], all_referrers: bool
-    ) -> None:
+    def __init__(self, walk: CheckLinks, folder: Folder | None, all_referrers: bool) -> None:
         self._walk = walk
         self._judge = Judge(walk)
-        self._file_of = file_of
+        self._folder = folder
         self._all_referrers = all_referrers
         self._links: dict[str, Link] = {}  # By URL, with its fragment.
         self._referrers: dict[str, list[Referrer]] = {}
@@ -144,14 +143,17 @@ class Survey:
             self._links[link.url] = link
         return link
 
+    def _file_of(self, url: Url) -> str | None:
+        return self._folder.file_of(url) if self._folder else None
+
     def _identity_of(self, key: str) -> Hashable:
         """The same for all URLs of one page, such as dir/ and dir/index.html."""
         if key not in self._walk.walked:
             return key
-        url = urls.parse(self._walk.records[key].url)
-        if file := self._file_of(url):
+        url = self._walk.records[key].url
+        if self._folder and (file := self._file_of(urls.parse(url))):
             return file
-        if not url.target.endswith(("/", "/index.html")):
+        if not url.endswith(("/", "/index.html")):
             return key
         body = self._walk.cache[key].body
-        return hash((str(url).removesuffix("index.html"), body and body.digest))  # Saves memory.
+        return hash((url.removesuffix("index.html"), body and body.digest))  # Saves memory.

@@ -171,8 +171,9 @@ class Catalog:
         return int(self.database.execute("SELECT count(*) FROM files").fetchone()[0])
 
     def files_saved_in_this_run(self) -> Iterator[SavedFile]:
+        """By key, since neighbours share most of their links."""
         query = "SELECT files.* FROM files JOIN visits USING (key) WHERE outcome IN (?,?,?)"
-        return map(SavedFile._make, self.database.execute(query, SAVED))
+        return map(SavedFile._make, self.database.execute(f"{query} ORDER BY files.key", SAVED))
 
     def files_at(self, path: str) -> Iterator[SavedFile]:
         # As bytes, since the name of a file that another crawler saved need not be UTF-8.
