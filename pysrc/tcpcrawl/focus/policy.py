@@ -5,7 +5,6 @@ import sys
 
 from tcpcrawl.crawl.frontier import Frontier, Visit
 from tcpcrawl.crawl.policy import Links, Log, record_of
-from tcpcrawl.crawl.tasks import advance
 from tcpcrawl.crawl.web import Web
 from tcpcrawl.download.context import JobContext
 from tcpcrawl.download.copies import Copies
@@ -59,16 +58,9 @@ class SeekKeywords(SavePages):
         self._finds.put("found", visit, "txt", note, " ".join(words))
         self.pages += 1
         self.pages_on_topic += bool(words)
-        advance(self._use_the_wait(self.pages))
         return Links(
             () if self._ban_on(visit, page) else self._scorer.links_of(visit, page, reading)
         )
-
-    async def _use_the_wait(self, pages: int) -> None:
-        """While the rest of a batch is on its way, the links of those that have come can go."""
-        await self._web.scheduler.sleep(0)
-        if self.frontier.taken and pages == self.pages:  # Once for all that came together.
-            self._fetch_ahead()
 
     def _fetch_ahead(self) -> None:
         """Asks for the likeliest next pages. Only their time changes, never their order."""

@@ -28,11 +28,9 @@ class Ranked(Frontier):
 
     def best(self, number: int) -> list[Visit]:
         """Those that are next, unless better links turn up."""
-        top = (visit for *_, visit in heapq.nsmallest(number, self._heap))
-        held = (visit for found in self._findings.values() for visit in found)
-        likely = [*filter(self._is_current, top)]
-        likely += (visit for visit in held if self.is_news(visit.url.key, visit.depth))
-        return heapq.nlargest(number, likely, key=lambda visit: visit.score)
+        return [
+            visit for *_, visit in heapq.nsmallest(number, self._heap) if self._is_current(visit)
+        ]
 
     @property
     def has_file_next(self) -> bool:
